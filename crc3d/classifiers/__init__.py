@@ -1,0 +1,1 @@
+"""scikit-learn estimators on plain arrays, one sample a row."""

@@ -1,0 +1,154 @@
+"""The contract that every classifier shares: a cost for each class, and the lowest wins."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, gen_batches
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from crc3d.errors import UsageError
+
+QUERY_BLOCK = 1024
+
+
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    """Scale each row to unit norm. A zero row stays zero."""
+    norms = np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., None]
+    return rows / np.where(norms > 0, norms, 1)
+
+
+def require_positive(name: str, value: Any, example: float) -> None:
+    if not (isinstance(value, Real) and 0 < float(value) < math.inf):
+        raise UsageError(f"{name} must be a number above 0, not {value!r}. Try {name}={example}.")
+
+
+def require_proportion(name: str, value: Any) -> None:
+    if not (isinstance(value, Real) and 0 <= float(value) < 1):
+        raise UsageError(
+            f"{name} must be a fraction from 0 to below 1, not {value!r}. Try {name}=0.9."
+        )
+
+
+def removal_count(proportion: float, classes: int) -> int:
+    """floor(proportion x classes), safe from 0.29 * 100 being 28.999... in binary."""
+    return min(math.floor(proportion * classes + 1e-9), classes - 1)
+
+
+class CostClassifier(ClassifierMixin, BaseEstimator):
+    """Base of all classifiers. Training samples and queries are scaled to unit norm.
+
+    A subclass writes `_fit` and `_costs`, and `check_parameters` if it has any. `_fit` gets the
+    atoms sorted by class: class k is rows `bounds_[k]:bounds_[k + 1]`, and atom i is row
+    `order_[i]` of the training matrix.
+    """
+
+    def check_parameters(self) -> None:
+        """Raise `UsageError` for a parameter out of range."""
+
+    def _fit(self, atoms: np.ndarray) -> None:
+        raise NotImplementedError
+
+    def _costs(self, queries: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from X, of shape (samples, features), and its labels."""
+        self.check_parameters()
+        samples, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite=False)
+        check_classification_targets(labels)
+        self.classes_, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        self.order_ = np.argsort(codes, kind="stable")
+        self.bounds_ = np.concatenate([[0], np.cumsum(sizes)])
+        self._fit(_finite_unit_rows(samples)[self.order_])
+        return self
+
+    def costs(self, X: ArrayLike) -> np.ndarray:
+        """The finite cost of each class for each query, of shape (queries, classes)."""
+        return np.concatenate([self._costs(block) for block in self._query_blocks(X)])
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The class of lowest cost. Ties go to the first class."""
+        best = self.costs(X).argmin(axis=1)
+        return self.classes_[best]
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Negated costs; for two classes, as scikit-learn asks, the margin of the second."""
+        costs = self.costs(X)
+        return costs[:, 0] - costs[:, 1] if costs.shape[1] == 2 else -costs
+
+    def _query_blocks(self, X: ArrayLike) -> list[np.ndarray]:
+        check_is_fitted(self)
+        queries = validate_data(self, X, dtype=np.float64, ensure_all_finite=False, reset=False)
+        queries = _finite_unit_rows(queries)
+        return [queries[block] for block in gen_batches(len(queries), QUERY_BLOCK)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # scikit-learn's score check uses points in a plane, where one class spans everything.
+        tags.classifier_tags.poor_score = True
+        return tags
+
+
+class EliminatingClassifier(CostClassifier):
+    """A classifier inside the elimination loop of the 3DPD-CRC paper (Fig. 3).
+
+    Code the query, remove the class with the largest residual (the first among equals), and
+    repeat floor(elimination x classes) times. Then code once more: the cost of a remaining class
+    is its residual. Removed classes cost more than all of those, the latest removed least.
+    """
+
+    elimination: float
+
+    def _eliminate(self, queries: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Run the loop for `stops[-1]` removals; `stops` rises strictly.
+
+        Returns the removed classes in order, of shape (queries, stops[-1]), and the residuals
+        after each number of removals in `stops`, of shape (stops, queries, classes). The
+        residuals of removed classes are ignored.
+        """
+        raise NotImplementedError
+
+    def check_parameters(self) -> None:
+        require_proportion("elimination", self.elimination)
+
+    def cost_path(self, X: ArrayLike, proportions: Sequence[float]) -> np.ndarray:
+        """`costs` at several proportions from one pass: (proportions, queries, classes)."""
+        for proportion in proportions:
+            require_proportion("elimination", proportion)
+        paths = [self._cost_path(block, proportions) for block in self._query_blocks(X)]
+        return np.concatenate(paths, axis=1)
+
+    def removal_order(self, X: ArrayLike) -> np.ndarray:
+        """The labels that each query removes, in order, of shape (queries, removals)."""
+        blocks = self._query_blocks(X)
+        stops = np.array([removal_count(self.elimination, len(self.classes_))])
+        return self.classes_[np.concatenate([self._eliminate(b, stops)[0] for b in blocks])]
+
+    def _costs(self, queries: np.ndarray) -> np.ndarray:
+        return self._cost_path(queries, [self.elimination])[0]
+
+    def _cost_path(self, queries: np.ndarray, proportions: Sequence[float]) -> np.ndarray:
+        counts = [removal_count(proportion, len(self.classes_)) for proportion in proportions]
+        stops, positions = np.unique(counts, return_inverse=True)
+        removed, path = self._eliminate(queries, stops)
+        for stop, costs in zip(stops, path, strict=True):
+            gone = removed[:, :stop]
+            np.put_along_axis(costs, gone, 0, axis=1)
+            behind = costs.max(axis=1, keepdims=True) + np.arange(stop, 0, -1)
+            np.put_along_axis(costs, gone, behind, axis=1)
+        return path[positions]
+
+
+def _finite_unit_rows(rows: np.ndarray) -> np.ndarray:
+    finite = np.isfinite(rows).all(axis=1)
+    if not finite.all():
+        raise UsageError(
+            f"Row {finite.argmin()} of the features holds NaN or infinity. Fill or drop it."
+        )
+    return unit_rows(rows)

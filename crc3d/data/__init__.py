@@ -1,0 +1,1 @@
+"""Images, data sets, downloads and the cache."""

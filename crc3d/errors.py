@@ -1,0 +1,24 @@
+"""The errors that a user can mend. Each message names the cause and the mend."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class Crc3dError(Exception):
+    """The work could not be done: a file is missing, unreadable or too large."""
+
+
+class UsageError(Crc3dError, ValueError):
+    """The call was wrong: an unknown name, or a value out of range."""
+
+
+def unknown(kind: str, name: str, choices: Iterable[str]) -> UsageError:
+    """The error for a name that is none of `choices`, with the nearest one."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0)
+    message = f"Unknown {kind} '{name}'."
+    if nearest:
+        message += f" Did you mean '{by_folded[nearest[0]]}'?"
+    if 1 < len(by_folded) <= 12:
+        message += f" Choices: {', '.join(by_folded.values())}."
+    return UsageError(message)

@@ -1,0 +1,1 @@
+"""Settings, splits, methods and the runs that join them."""

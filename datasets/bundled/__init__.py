@@ -1,0 +1,1 @@
+"""Small files that install with the package."""
