@@ -1,0 +1,80 @@
+"""Collaborative representation classification, with optional class elimination."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from crc3d.classifiers.base import EliminatingClassifier, require_positive
+from crc3d.classifiers.solvers.residuals import ClassResiduals, class_sums, regularised
+from crc3d.classifiers.solvers.ridge import RidgeCoder
+from crc3d.errors import unknown
+
+if TYPE_CHECKING:
+    from crc3d.classifiers.solvers.ridge_elimination import RidgeElimination
+
+RULES = ("plain", "regularised")
+
+
+class CRC(EliminatingClassifier):
+    """Code a query y over all training samples X, and pick the class that rebuilds it best.
+
+    The code a minimises ||y - X'a||^2 + mu ||a||^2 (Zhang, Yang and Feng, "Sparse representation
+    or collaborative representation: which helps face recognition?", ICCV 2011).
+
+    Parameters
+    ----------
+    mu : the weight of the ridge penalty, for samples of unit norm.
+    elimination : the fraction of classes to remove, one at a time, before the decision.
+    rule : the cost of class k in the decision. "plain" is ||y - X_k'a_k||, as in the 3DPD-CRC
+        and H-CRC papers. "regularised" divides it by ||a_k||, as Zhang et al. do. Elimination
+        always removes by the plain residual.
+    """
+
+    def __init__(self, mu: float = 0.01, elimination: float = 0.0, rule: str = "plain") -> None:
+        self.mu = mu
+        self.elimination = elimination
+        self.rule = rule
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        require_positive("mu", self.mu, 0.01)
+        if self.rule not in RULES:
+            raise unknown("rule", str(self.rule), RULES)
+
+    def _fit(self, atoms: np.ndarray) -> None:
+        self.atoms_ = atoms
+        self.solver_ = _Solver(atoms, self.bounds_, float(self.mu))
+
+    def _eliminate(self, queries: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        removed, residuals, code_norms = self.solver_.run(queries, stops)
+        return removed, residuals if self.rule == "plain" else regularised(residuals, code_norms)
+
+
+class _Solver:
+    """Prepares each path on first use, since `cost_path` may ask for either."""
+
+    def __init__(self, atoms: np.ndarray, bounds: np.ndarray, mu: float) -> None:
+        self.atoms, self.bounds, self.mu = atoms, bounds, mu
+
+    @cached_property
+    def coding(self) -> tuple[RidgeCoder, ClassResiduals]:
+        return RidgeCoder(self.atoms, self.mu), ClassResiduals(self.atoms, self.bounds)
+
+    @cached_property
+    def elimination(self) -> "RidgeElimination":
+        # Imported here because it loads numba, which plain CRC can do without.
+        from crc3d.classifiers.solvers.ridge_elimination import RidgeElimination
+
+        return RidgeElimination(self.atoms, self.bounds, self.mu)
+
+    def run(self, queries: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The removed classes, and the residuals and the norms of the class codes at each stop."""
+        if stops[-1] > 0:
+            return self.elimination.run(queries, stops)
+        coder, class_residuals = self.coding
+        correlations = queries @ self.atoms.T
+        codes = coder.codes(queries, correlations)
+        residuals = class_residuals(queries, codes, correlations)
+        code_norms = np.sqrt(class_sums(codes**2, self.bounds))
+        return np.empty((len(queries), 0), np.int64), residuals[None], code_norms[None]

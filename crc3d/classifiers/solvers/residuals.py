@@ -1,0 +1,61 @@
+"""Class residuals of a batch of codes, without rebuilding any image.
+
+||y - X_k'a_k||^2 = y'y - 2 a_k'b_k + a_k'G_k a_k, where b = Xy and G_k = X_k X_k'.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+# Stands for the infinite cost of a class with no coefficient. Adding ranks to it is still exact.
+UNUSED_CLASS_COST = 1e12
+
+
+def classes_by_size(bounds: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each class size: those classes, and their atoms' indices of shape (classes, size)."""
+    sizes = np.diff(bounds)
+    for size in np.unique(sizes):
+        classes = np.flatnonzero(sizes == size)
+        yield classes, bounds[classes, None] + np.arange(size)
+
+
+def class_sums(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Sum the last axis, one entry an atom, within each class. No class may be empty."""
+    return np.add.reduceat(values, bounds[:-1], axis=-1)
+
+
+def regularised(residuals: np.ndarray, code_norms: np.ndarray) -> np.ndarray:
+    """The rule of Zhang, Yang and Feng (2011): each residual over the norm of its class's code."""
+    unused = code_norms * UNUSED_CLASS_COST <= residuals
+    return np.where(unused, UNUSED_CLASS_COST, residuals / np.where(unused, 1, code_norms))
+
+
+class ClassResiduals:
+    """||y - X_k'a_k|| for every query and class, where class k is `atoms[bounds[k]:bounds[k + 1]]`.
+
+    Atoms and queries may have any norm. A residual near zero is good to about 1e-8.
+    """
+
+    def __init__(self, atoms: np.ndarray, bounds: np.ndarray) -> None:
+        self.atoms = atoms
+        self.bounds = bounds
+        self.groups = []
+        for classes, members in classes_by_size(bounds):
+            blocks = [atoms[bounds[k] : bounds[k + 1]] for k in classes]
+            self.groups.append((classes, members, np.stack([x @ x.T for x in blocks])))
+
+    def __call__(
+        self, queries: np.ndarray, codes: np.ndarray, correlations: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Residuals of shape (queries, classes), from codes of shape (queries, atoms).
+
+        Pass `correlations`, queries @ atoms.T, if at hand.
+        """
+        if correlations is None:
+            correlations = queries @ self.atoms.T
+        squares = -2 * class_sums(codes * correlations, self.bounds)
+        squares += np.einsum("qd,qd->q", queries, queries)[:, None]
+        for classes, members, grams in self.groups:
+            parts = codes.T[members]
+            squares[:, classes] += np.einsum("kmq,kmq->qk", grams @ parts, parts)
+        return np.sqrt(np.maximum(squares, 0))

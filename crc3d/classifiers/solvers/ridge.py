@@ -1,0 +1,39 @@
+"""Ridge coding: the code a of a query y minimises ||y - X'a||^2 + mu ||a||^2, atoms in X's rows."""
+
+import numpy as np
+from scipy.linalg import LinAlgError, cho_factor, cho_solve
+
+from crc3d.errors import UsageError
+
+
+def lost_in_rounding(mu: float) -> UsageError:
+    """The error for a ridge too small to keep dependent atoms solvable in float64."""
+    return UsageError(f"mu={mu:g} is lost in rounding on these samples. Try mu=0.01.")
+
+
+def ridge_factor(gram: np.ndarray, mu: float) -> np.ndarray:
+    """The Cholesky factor of gram + mu I, in the lower triangle. It overwrites `gram`."""
+    gram[np.diag_indices_from(gram)] += mu
+    try:
+        # The transpose is the same matrix in LAPACK's order, which saves a copy.
+        return cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)[0]
+    except LinAlgError:
+        raise lost_in_rounding(mu) from None
+
+
+class RidgeCoder:
+    """Codes any number of queries from one factorisation, of the smaller of XX' and X'X."""
+
+    def __init__(self, atoms: np.ndarray, mu: float) -> None:
+        self.atoms = atoms
+        self.few_atoms = atoms.shape[0] <= atoms.shape[1]
+        self.factor = ridge_factor(atoms @ atoms.T if self.few_atoms else atoms.T @ atoms, mu)
+
+    def codes(self, queries: np.ndarray, correlations: np.ndarray | None = None) -> np.ndarray:
+        """Codes of shape (queries, atoms). Pass `correlations`, queries @ atoms.T, if at hand."""
+        if not self.few_atoms:
+            return self._solve(queries) @ self.atoms.T
+        return self._solve(queries @ self.atoms.T if correlations is None else correlations)
+
+    def _solve(self, rows: np.ndarray) -> np.ndarray:
+        return cho_solve((self.factor, True), rows.T, check_finite=False).T
