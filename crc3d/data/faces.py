@@ -1,0 +1,55 @@
+"""A data set in memory: labelled photos, and what is known of each."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from crc3d.data.digests import digest_of
+from crc3d.data.images import Box, read_image
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """One labelled image. A file is decoded again when needed, so a set need not fit in memory."""
+
+    name: str
+    subject: str
+    source: Path | np.ndarray
+    digest: str
+    box: Box | None = None
+    landmarks: np.ndarray | None = None
+    fields: dict[str, str] = field(default_factory=dict)
+
+    def read(self) -> np.ndarray:
+        return read_image(self.source) if isinstance(self.source, Path) else self.source
+
+    @cached_property
+    def key(self) -> str:
+        """Covers all that the work on this photo depends on."""
+        return digest_of(self.digest, self.box, self.landmarks)
+
+
+@dataclass(frozen=True, eq=False)
+class FaceSet:
+    """`origin` names the copy for captions, without a path. `notes` are faults found in it."""
+
+    photos: list[Photo]
+    origin: str
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def subjects(self) -> list[str]:
+        """In order of first appearance."""
+        return list(dict.fromkeys(photo.subject for photo in self.photos))
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """Each photo's index in `subjects`: the same whatever the people are called."""
+        index = {subject: position for position, subject in enumerate(self.subjects)}
+        return np.array([index[photo.subject] for photo in self.photos])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest_of([photo.key for photo in self.photos], self.labels)
