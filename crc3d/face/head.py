@@ -1,0 +1,111 @@
+"""A photo lifted into 3D, from which views at other poses are rendered."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from crc3d.face.camera import Camera, rotation
+from crc3d.face.frame import Frame
+from crc3d.face.model import FaceModel
+from crc3d.face.rasteriser import paint, rasterise
+
+MIRROR = np.diag([-1.0, 1, 1, 1])
+# The grid on which the photo's own depths are kept. Only backdrop lies outside it.
+DEPTH_FRAME = Frame(64, 64, eye_span=0.25, eye_row=0.5)
+# A surface that a view stretches by the first factor starts to take its mirror image's texture,
+# and at the second it takes nothing else.
+STRETCH_LIMITS = (2.0, 4.0)
+SAMPLES_PER_TEXEL = 5
+TEXEL = 1.0
+
+
+class Head:
+    """The fitted face, with a skull and a backdrop around it, all textured by the photo.
+
+    Views are uint8, (n, height, width) from a grey photo and (n, height, width, 3) from an RGB one.
+    Yaws are in degrees; a positive one moves the nose to the image's right.
+    """
+
+    def __init__(self, image: np.ndarray, landmarks: np.ndarray, model: FaceModel) -> None:
+        self.fit = model.fit(landmarks)
+        self._image = image
+        self._surround = model.surround
+        self._vertices = model.surround.around(self.fit.vertices)
+        self._depth_camera = _framing(DEPTH_FRAME, self.fit.camera.rotation[None])
+        self._depths = self._photo_depths()
+
+    def turned(self, frame: Frame, yaws: Sequence[float]) -> np.ndarray:
+        """Views turned from the photo's own pose, without its roll. Yaw 0 is the aligned photo."""
+        return self._render(frame, rotation(np.add(yaws, self.fit.yaw), self.fit.pitch))
+
+    def posed(self, frame: Frame, yaws: Sequence[float]) -> np.ndarray:
+        """Views at absolute yaws, with no pitch or roll. Yaw 0 is the frontal view."""
+        return self._render(frame, rotation(yaws))
+
+    def _render(self, frame: Frame, rotations: np.ndarray) -> np.ndarray:
+        camera = _framing(frame, rotations)
+        buffers = self._rasterise(frame, camera, self._mirror_shares(rotations))
+        texture, to_texture = self._texture(frame, camera.scale)
+        targets = np.stack([self._depth_camera.matrix[0], to_texture, to_texture @ MIRROR])
+        transfers = targets[:, :3] @ np.linalg.inv(camera.matrix)[:, None]
+        images = np.empty((*buffers.shape[:3], texture.shape[2]), np.uint8)
+        images[:] = _background(texture)
+        paint(buffers, transfers, texture, self._depths, images)
+        return images if self._image.ndim == 3 else images[..., 0]
+
+    def _rasterise(self, frame: Frame, camera: Camera, values: np.ndarray | float) -> np.ndarray:
+        points = np.empty((len(camera.rotation), len(self._vertices), 4))
+        points[..., :3] = camera.project(self._vertices)
+        points[..., 3] = values
+        buffers = np.zeros((len(points), frame.height, frame.width, 2))
+        rasterise(points, self._surround.triangles, buffers)
+        return buffers
+
+    def _photo_depths(self) -> np.ndarray:
+        """The farthest depth that the photo shows in each cell, so no slope hides itself."""
+        nearness = self._rasterise(DEPTH_FRAME, self._depth_camera, 0.0)[0, ..., 0]
+        nearness = np.minimum(nearness[:-1], nearness[1:])
+        nearness = np.minimum(nearness[:, :-1], nearness[:, 1:])
+        nearness[[0, -1]] = nearness[:, [0, -1]] = 0
+        return 1 / np.maximum(nearness, 1e-6)
+
+    def _mirror_shares(self, rotations: np.ndarray) -> np.ndarray:
+        """(n, vertices): how much a vertex needs its mirror point, for being seen edge-on."""
+        normals, lens = self._surround.normals, self.fit.camera.rotation[2]
+        in_photo, mirror_in_photo = normals @ lens, normals @ (lens * [-1, 1, 1])
+        stretch = rotations[:, 2] @ normals.T / np.maximum(in_photo, 1e-3)
+        start, full = STRETCH_LIMITS
+        need = np.clip((stretch - start) / (full - start), 0, 1)
+        return need * np.clip(4 * (mirror_in_photo - in_photo), 0, 1)
+
+    def _texture(self, frame: Frame, scale: float) -> tuple[np.ndarray, np.ndarray]:
+        """The photo around the head, shrunk to `scale`, and the camera matrix that goes with it."""
+        photo = self.fit.camera
+        shrink = max(photo.scale / scale / TEXEL, 1.0)
+        reach = photo.scale * (1.5 + max(frame.height, frame.width) / scale)
+        size = np.array(self._image.shape[1::-1])
+        low = np.clip(photo.centre - reach, 0, size - 1).astype(int)
+        high = np.clip(photo.centre + reach, low + 1, size).astype(int)
+        # A few samples a texel smooth as well as all of them, and bound the cost of a large photo.
+        # An odd step cannot lock on to the period of a sensor's or a screen's pattern of two.
+        step = int(shrink / SAMPLES_PER_TEXEL) | 1
+        crop = Image.fromarray(self._image[low[1] : high[1] : step, low[0] : high[0] : step])
+        width, height = (max(round(side * step / shrink), 1) for side in crop.size)
+        texture = np.atleast_3d(np.array(crop.resize((width, height), Image.Resampling.BICUBIC)))
+
+        zoom = np.divide((width, height), crop.size)
+        to_texture = np.diag([*zoom / step, 1, 1])
+        to_texture[:2, 2] = (0.5 - low / step) * zoom - 0.5
+        return texture, to_texture @ photo.matrix
+
+
+def _framing(frame: Frame, rotations: np.ndarray) -> Camera:
+    centre = np.array([frame.width / 2, frame.eye_row * frame.height]) - 0.5
+    return Camera(rotations, frame.eye_span * frame.width, centre)
+
+
+def _background(texture: np.ndarray) -> np.ndarray:
+    """The colour for what no surface covers: the median of the photo's left and right edges."""
+    edges = np.sort(np.vstack([texture[:, 0], texture[:, -1]]), axis=0)
+    return edges[len(edges) // 2]

@@ -1,0 +1,79 @@
+"""Finding a morphable model's files, without loading them."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from crc3d.data.downloads import Download, find_in_data_folders
+from crc3d.data.files import bundled
+from crc3d.errors import Crc3dError, UsageError, unknown
+
+SURREY_URL = "https://raw.githubusercontent.com/patrikhuber/eos/v1.5.0/share/"
+SURREY = [
+    Download(name, SURREY_URL + name, sha256)
+    for name, sha256 in {
+        "sfm_shape_3448.bin": "43750338ae533e7fb981e924b6f67ebde3d292f15ec4fc886ae5af14308ad980",
+        "ibug_to_sfm.txt": "810810c457184526c7d54305ecbc5da764e2431b5e66025d921a7d424aebfac9",
+        "expression_blendshapes_3448.bin": (
+            "a77c81712fc5e8b08a1be4cd2824d51514e5bde6578109ae5240dfb3489efd43"
+        ),
+    }.items()
+]
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    """A model in eos's format. `digest` names the content of its files, wherever they lie."""
+
+    shape: Path
+    mapper: Path
+    blendshapes: Path | None
+    digest: str
+
+
+def locate_face_model(name: str) -> ModelFiles:
+    """The files of "builtin", of "surrey", or of the model in the folder `name`."""
+    if name.casefold() == "builtin":
+        return _in_folder(bundled("face_model"))
+    if name.casefold() == "surrey":
+        return _described(*(_surrey_file(download) for download in SURREY))
+    folder = Path(name).expanduser().absolute()
+    if not folder.is_dir():
+        error = unknown("face model", name, ["builtin", "surrey"])
+        raise UsageError(f"{error} A folder in eos's format works too.")
+    return _in_folder(folder)
+
+
+def _sha256(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+def _described(shape: Path, mapper: Path, blendshapes: Path | None = None) -> ModelFiles:
+    checksums = "".join(_sha256(file) for file in (shape, mapper, blendshapes) if file)
+    digest = hashlib.sha256(checksums.encode()).hexdigest()[:32]
+    return ModelFiles(shape, mapper, blendshapes, digest)
+
+
+def _surrey_file(download: Download) -> Path:
+    try:
+        file = find_in_data_folders(download.name) or download.fetch()
+    except Crc3dError as error:
+        raise Crc3dError(
+            f"The Surrey model is missing. {error}\n"
+            f"Put {download.name} in a CRC3D_DATA folder, or use face_model=builtin."
+        ) from error
+    if _sha256(file) != download.sha256:
+        raise Crc3dError(f"{file} is not the Surrey model's file. Replace it with {download.url}")
+    return file
+
+
+def _in_folder(folder: Path) -> ModelFiles:
+    blendshapes = sorted(folder.glob("*blendshapes*.bin"))
+    shapes = [file for file in folder.glob("*.bin") if file not in blendshapes]
+    mappers = list(folder.glob("ibug_to_*.txt"))
+    if len(shapes) != 1 or len(mappers) != 1 or len(blendshapes) > 1:
+        raise UsageError(
+            f"{folder} is not a face model. It needs one shape model (*.bin), one landmark "
+            "mapper (ibug_to_*.txt) and at most one *blendshapes*.bin."
+        )
+    return _described(shapes[0], mappers[0], *blendshapes)
