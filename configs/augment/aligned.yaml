@@ -1,0 +1,2 @@
+# Roll, scale and position are removed; yaw and pitch stay.
+pose: aligned

@@ -1,0 +1,2 @@
+# Every image is turned to face the camera.
+pose: frontal

@@ -1,0 +1,2 @@
+# The image as it is.
+pose: raw

@@ -1,0 +1,3 @@
+_target_: crc3d.CRC
+mu: 0.01
+rule: plain

@@ -1,0 +1,2 @@
+_target_: crc3d.SRC
+lam: 0.001

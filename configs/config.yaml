@@ -1,0 +1,10 @@
+# Types and default values are in crc3d/experiments/settings.py.
+defaults:
+  - schema
+  - _self_
+  - dataset: orl
+  - landmarks: dlib
+  - augment: none
+  - features: pixels
+  - classifier: crc
+  - method: crc

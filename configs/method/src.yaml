@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /classifier: src
+method: {name: src, label: SRC}

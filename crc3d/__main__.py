@@ -1,0 +1,3 @@
+from crc3d.cli import main
+
+main()

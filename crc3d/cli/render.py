@@ -1,0 +1,5 @@
+"""crc3d render"""
+
+
+def render() -> None:
+    """x"""

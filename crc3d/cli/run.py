@@ -1,0 +1,43 @@
+"""crc3d run"""
+
+from typing import Annotated
+
+import typer
+
+
+def run(
+    dataset: Annotated[str, typer.Argument(help="A data set's name, such as ORL.")],
+    settings: Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...")] = None,
+) -> None:
+    """Measure accuracy on a data set. With no method, print paper A's Table I for it.
+
+    \b
+    theta=2                 training images a person; commas sweep any key
+    method=3dpd-crc         or crc, src, aligned-crc
+    elimination=0.9         share of classes to remove; or all, or cv
+    repeats=10 seed=0       how many splits, and which
+    split=per-subject       or shared, or first
+    face_model=builtin      or surrey, or a folder
+    classifier.mu=0.01      any key of the config
+    output=FOLDER jobs=2    where to write, and how many cores to use
+    """
+    from crc3d.cli.options import Options, check_writable
+    from crc3d.cli.terminal import print_table, progress_bar
+    from crc3d.experiments.compose import compose_variants
+    from crc3d.experiments.runner import Runner
+    from crc3d.experiments.trials import plan_trials
+    from crc3d.experiments.workers import Workers
+    from crc3d.reports.layout import tables_of
+    from crc3d.reports.output import default_output, write_output
+
+    options = Options.parse(settings or [])
+    trials = plan_trials(compose_variants(dataset, options.overrides))
+    output = options.output or default_output(trials)
+    check_writable(output)
+    with progress_bar() as progress:
+        Runner.storing(Workers(options.jobs, progress), output).complete(trials)
+    tables = tables_of(trials)
+    write_output(output, trials, tables)
+    for table in tables:
+        print_table(table)
+    typer.echo(f"Written to {output}", err=True)

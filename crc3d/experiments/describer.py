@@ -1,0 +1,93 @@
+"""The work on one photo, which no split changes: its views, and their features."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from crc3d.data.cache import Arrays
+from crc3d.data.digests import digest_of, source_digest
+from crc3d.data.faces import Photo
+from crc3d.data.images import to_grey
+from crc3d.experiments.plugins import instantiate, plugin_digest
+from crc3d.experiments.settings import AugmentSettings, Settings
+from crc3d.face.crop import resized_crop
+from crc3d.face.frame import Frame
+from crc3d.face.model_files import ModelFiles, locate_face_model
+
+SOURCES = ("data/images.py", "face/*.py", "features/*.py", "experiments/describer.py")
+
+
+@dataclass(frozen=True)
+class Describer:
+    frame: Frame
+    augment: AugmentSettings
+    features: dict[str, Any]
+    model: ModelFiles | None
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Self:
+        model = locate_face_model(settings.face_model) if settings.uses_3d else None
+        return cls(Frame(*astuple(settings.frame)), settings.augment, settings.features, model)
+
+    @cached_property
+    def key(self) -> str:
+        model = self.model.digest if self.model else None
+        features = plugin_digest(self.features)
+        return digest_of(self.frame, self.augment, features, model, source_digest(*SOURCES))
+
+    @property
+    def augments(self) -> bool:
+        """Whether a photo yields more in training than as a query."""
+        return bool(self.augment.yaws)
+
+    @cached_property
+    def extractor(self) -> Any:
+        return instantiate(self.features)
+
+    def describe(self, photo: Photo, landmarks: np.ndarray | None, training: bool) -> Arrays:
+        """Arrays with one row a view. A query has one view."""
+        views = self.views(to_grey(photo.read()), photo, landmarks, training)
+        return {"vectors": self.extractor(views)}
+
+    def views(
+        self, image: np.ndarray, photo: Photo, landmarks: np.ndarray | None, training: bool
+    ) -> np.ndarray:
+        if self.model is None or landmarks is None:
+            return resized_crop(image, photo.box, self.frame.height, self.frame.width)[None]
+        # numba and eos take a second to load, and a finished command needs neither.
+        from crc3d.face.head import Head
+        from crc3d.face.model import load_face_model
+
+        head = Head(image, landmarks, load_face_model(self.model))
+        turns = [side * yaw for yaw in self.augment.yaws for side in (-1, 1)] if training else []
+        render = head.posed if self.augment.pose == "frontal" else head.turned
+        return render(self.frame, [0.0, *turns])
+
+
+@dataclass(frozen=True, eq=False)
+class Described:
+    """The arrays of many photos, joined. Row i is a view of photo `owners[i]`; owners rise."""
+
+    arrays: Arrays
+    owners: np.ndarray
+
+    @classmethod
+    def join(cls, photos: Sequence[int], descriptions: Sequence[Arrays]) -> Self:
+        arrays = {
+            name: np.concatenate([description[name] for description in descriptions])
+            for name in descriptions[0]
+        }
+        views = [len(description["vectors"]) for description in descriptions]
+        return cls(arrays, np.repeat(photos, views))
+
+    @property
+    def vectors(self) -> np.ndarray:
+        return self.arrays["vectors"]
+
+    def of(self, photos: np.ndarray) -> Self:
+        """The rows of these photos."""
+        rows = np.flatnonzero(np.isin(self.owners, photos))
+        return type(self)({name: a[rows] for name, a in self.arrays.items()}, self.owners[rows])

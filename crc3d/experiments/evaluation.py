@@ -1,0 +1,69 @@
+"""Computing one run from described photos."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from crc3d.experiments.describer import Described
+from crc3d.experiments.method import Method
+from crc3d.experiments.runs import Run
+from crc3d.experiments.settings import Settings
+from crc3d.experiments.splits import Split, rank_within_class
+
+COSTS_A_BLOCK = 4_000_000
+MOST_FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """A data set as one method sees it. `faceless` marks the photos where no face was found."""
+
+    labels: np.ndarray
+    faceless: np.ndarray
+    training: Described
+    queries: Described
+
+
+def evaluate(settings: Settings, material: Material, split: Split) -> Run:
+    proportions = settings.proportions
+    if settings.elimination == "cv":
+        proportions = [_choose_proportion(settings, material, split.train)]
+    predictions, ranks = _classify(settings, material, split, proportions)
+    return Run(np.array(proportions), split.test, predictions, ranks, material.faceless[split.test])
+
+
+def _classify(
+    settings: Settings, material: Material, split: Split, proportions: Sequence[float]
+) -> tuple[np.ndarray, np.ndarray]:
+    predictions = np.empty((len(proportions), len(split.test)), dtype=np.int32)
+    ranks = np.empty_like(predictions)
+    method = Method(settings).fit(material.training.of(split.train), material.labels)
+    size = max(COSTS_A_BLOCK // (len(proportions) * len(method.classes)), 1)
+    for start in range(0, len(split.test), size):
+        block = slice(start, start + size)
+        photos = split.test[block]
+        costs = method.costs(material.queries.of(photos), proportions)
+        predictions[:, block] = method.classes[costs.argmin(axis=2)]
+        ranks[:, block] = rank_of(costs, np.searchsorted(method.classes, material.labels[photos]))
+    return predictions, ranks
+
+
+def rank_of(costs: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """The place, from 1, of each query's true column. Among equal costs the first class leads."""
+    true_costs = costs[:, np.arange(len(truth)), truth][..., None]
+    earlier = np.arange(costs.shape[2]) < truth[:, None]
+    return 1 + ((costs < true_costs) | ((costs == true_costs) & earlier)).sum(axis=2)
+
+
+def _choose_proportion(settings: Settings, material: Material, train: np.ndarray) -> float:
+    """Hold out one training photo a person in turn, with its views. Ties go to more removals."""
+    labels = material.labels[train]
+    positions = rank_within_class(labels, train)
+    spare = np.bincount(labels)[labels] > 1
+    right = np.zeros(len(settings.proportions), dtype=int)
+    for fold in range(min(positions.max() + 1, MOST_FOLDS)):
+        held_out = spare & (positions == fold)
+        split = Split(train[~held_out], train[held_out])
+        right += (_classify(settings, material, split, settings.proportions)[1] == 1).sum(axis=1)
+    return max(zip(right, settings.proportions, strict=True))[1]

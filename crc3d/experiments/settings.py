@@ -1,0 +1,109 @@
+"""The typed schema of the configs: one method on one data set at one theta."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from crc3d.data.spec import DatasetSpec
+from crc3d.errors import UsageError, unknown
+
+NINE_PROPORTIONS = [tenths / 10 for tenths in range(1, 10)]
+SPLITS = ("per-subject", "shared", "first")
+POSES = ("raw", "aligned", "frontal")
+
+
+def _from_dataset(key: str) -> Any:
+    return f"${{dataset.{key}}}"
+
+
+@dataclass
+class MethodName:
+    name: str = "crc"
+    label: str = "CRC"
+
+
+@dataclass
+class FrameSettings:
+    height: int = _from_dataset("height")
+    width: int = _from_dataset("width")
+    eye_span: float = _from_dataset("eye_span")
+    eye_row: float = _from_dataset("eye_row")
+
+
+@dataclass
+class LandmarkSettings:
+    detector: str = "dlib"
+
+
+@dataclass
+class AugmentSettings:
+    pose: str = "raw"
+    # Training images are also rendered at each of these yaws, to both sides.
+    yaws: list[float] = field(default_factory=list)
+
+
+@dataclass
+class Settings:
+    dataset: DatasetSpec = field(default_factory=DatasetSpec)
+    theta: int = 1
+    split: str = "per-subject"
+    repeats: int = _from_dataset("repeats")
+    seed: int = 0
+
+    method: MethodName = field(default_factory=MethodName)
+    landmarks: LandmarkSettings = field(default_factory=LandmarkSettings)
+    face_model: str = "builtin"
+    frame: FrameSettings = field(default_factory=FrameSettings)
+    augment: AugmentSettings = field(default_factory=AugmentSettings)
+    features: dict[str, Any] = field(default_factory=dict)
+    # How many leading directions of the training dictionary to keep; 0 or null keeps the features.
+    pca: int | None = 0
+    classifier: dict[str, Any] = field(default_factory=dict)
+    # A fraction of the classes, a list of them, "all" for 0.1 to 0.9, or "cv".
+    elimination: Any = 0.0
+
+    @property
+    def uses_3d(self) -> bool:
+        return self.augment.pose != "raw"
+
+    @property
+    def proportions(self) -> list[float]:
+        """The proportions to evaluate or, with `elimination=cv`, to choose from."""
+        if self.elimination == "cv":
+            return [0.0, *NINE_PROPORTIONS]
+        if self.elimination == "all":
+            return NINE_PROPORTIONS
+        listed = self.elimination if isinstance(self.elimination, list) else [self.elimination]
+        for value in listed or [listed]:
+            if type(value) not in (int, float) or not 0 <= value < 1:
+                nearest = value / 100 if type(value) is int and 1 < value < 100 else 0.9
+                raise UsageError(
+                    f"elimination must be a fraction from 0 to below 1, 'all' or 'cv', "
+                    f"not {value!r}. Try elimination={nearest}."
+                )
+        return sorted({float(value) for value in listed})
+
+    def check(self) -> None:
+        """Raise `UsageError` for a value of the right type that is out of range."""
+        _require_range("theta", self.theta, 1)
+        _require_range("repeats", self.repeats, 1, 10_000)
+        _require_range("seed", self.seed, 0)
+        _require_range("pca", self.pca or 0, 0)
+        _require_range("frame.height", self.frame.height, 1, 1024)
+        _require_range("frame.width", self.frame.width, 1, 1024)
+        for yaw in self.augment.yaws:
+            _require_range("Each of augment.yaws", yaw, 0, 90)
+        if self.split not in SPLITS:
+            raise unknown("split", self.split, SPLITS)
+        if self.augment.pose not in POSES:
+            raise unknown("augment.pose", self.augment.pose, POSES)
+        if self.augment.yaws and not self.uses_3d:
+            raise UsageError("augment.yaws needs a 3D fit. Add augment=fan.")
+        if self.proportions and self.elimination == "cv" and self.theta < 2:
+            raise UsageError("elimination=cv holds out a training image, so it needs theta=2.")
+
+
+def _require_range(name: str, value: float, low: float, high: float = math.inf) -> None:
+    if not low <= value <= high:
+        limit = f"at most {high}" if value > high else f"at least {low}"
+        raise UsageError(f"{name} must be {limit}, not {value}.")

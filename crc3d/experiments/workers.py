@@ -1,0 +1,71 @@
+"""Spreading independent tasks over processes."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+# Called with a stage's name, the tasks done and their total.
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class Workers:
+    """`jobs` is the number of cores to use; None means all."""
+
+    jobs: int | None = None
+    progress: Progress = lambda stage, done, total: None
+
+    def map(
+        self, stage: str, function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]]
+    ) -> Iterator[tuple[int, Result]]:
+        """Yield each task's index and `function(*task)`, as soon as it is done."""
+        if not tasks:
+            return
+        self.progress(stage, 0, len(tasks))
+        for done, result in enumerate(self._results(function, tasks), start=1):
+            yield result
+            self.progress(stage, done, len(tasks))
+
+    def _results(
+        self, function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]]
+    ) -> Iterator[tuple[int, Result]]:
+        import joblib
+        from threadpoolctl import threadpool_limits
+
+        jobs = min(self.jobs or joblib.cpu_count(), joblib.cpu_count())
+        if jobs == 1 or len(tasks) == 1:
+            for index, task in enumerate(tasks):
+                with threadpool_limits(jobs):
+                    result = function(*task)
+                yield index, result
+            return
+        with joblib.parallel_config(
+            "loky", inner_max_num_threads=1, initializer=_serve, initargs=(os.getpid(),)
+        ):
+            parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
+        yield from parallel(
+            joblib.delayed(_numbered)(index, function, task) for index, task in enumerate(tasks)
+        )
+
+
+def _numbered(
+    index: int, function: Callable[..., Result], task: tuple[Any, ...]
+) -> tuple[int, Result]:
+    return index, function(*task)
+
+
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

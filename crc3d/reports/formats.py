@@ -1,0 +1,96 @@
+"""Tables as Markdown, LaTeX and CSV. The user's text stays text in each."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from crc3d.reports.table import Table
+
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        "±": r"$\pm$",
+        "θ": r"$\theta$",
+        "°": r"$^\circ$",
+        "×": r"$\times$",
+        "†": r"$^\dagger$",
+        "‡": r"$^\ddagger$",
+    }
+)
+# What pdfLaTeX sets with no package. Any other character would stop it.
+_NOT_IN_LATEX = re.compile(r"[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
+
+
+def markdown(tables: Sequence[Table]) -> str:
+    blocks = []
+    for table in tables:
+        header, *rows = [[markdown_text(text) for text in row] for row in table.text_rows()]
+        rule = [":--"] + ["--:"] * (len(header) - 1)
+        grid = "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
+        blocks += [f"## {markdown_text(table.title)}", grid, markdown_text(table.caption)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def latex(tables: Sequence[Table]) -> str:
+    blocks = ["% Needs \\usepackage{booktabs,graphicx}."]
+    for table in tables:
+        header, *rows = [" & ".join(map(latex_text, row)) + r" \\" for row in table.text_rows()]
+        lines = [
+            r"\begin{table*}",
+            r"\centering",
+            f"\\caption{{{latex_text(f'{table.title}. {table.caption}')}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            f"\\begin{{tabular}}{{l{'r' * len(table.columns)}}}",
+            *[r"\toprule", header, r"\midrule", *rows, r"\bottomrule"],
+            r"\end{tabular}}",
+            r"\end{table*}",
+        ]
+        blocks.append("\n".join(lines))
+    return "\n\n".join(blocks) + "\n"
+
+
+def table_csv(tables: Sequence[Table]) -> str:
+    """One line a cell."""
+    return csv_text(
+        {"table": table.title, "row": label, "column": column}
+        | {name: None if value is None else round(value, 2) for name, value in vars(cell).items()}
+        for table in tables
+        for label, cells in table.rows.items()
+        for column, cell in cells.items()
+    )
+
+
+def csv_text(records: Iterable[Mapping[str, Any]]) -> str:
+    rows = [{key: _no_formula(value) for key, value in record.items()} for record in records]
+    text = io.StringIO()
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$#])", r"\\\1", " ".join(text.split()))
+
+
+def latex_text(text: str) -> str:
+    escaped = " ".join(text.split()).translate(_LATEX)
+    return _NOT_IN_LATEX.sub(lambda match: f"{{[}}U+{ord(match[0]):04X}{{]}}", escaped)
+
+
+def _no_formula(value: Any) -> Any:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe leads."""
+    risky = isinstance(value, str) and re.match(r"\s*[=+\-@](?![\d.]+\Z)", value)
+    return f"'{value}" if risky else value

@@ -1,0 +1,44 @@
+"""Arranging finished trials as tables."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from crc3d.experiments.trials import Trial
+from crc3d.reports.captions import caption, listing
+from crc3d.reports.published import published_for
+from crc3d.reports.table import Cell, Table
+
+
+def tables_of(trials: Sequence[Trial]) -> list[Table]:
+    """Methods by thetas or, where proportions are swept, methods by proportions for each theta."""
+    if all(trial.accuracies.shape[1] == 1 for trial in trials):
+        return [_table(trials, by_proportion=False)]
+    by_theta: dict[int, list[Trial]] = defaultdict(list)
+    for trial in trials:
+        by_theta[trial.settings.theta].append(trial)
+    return [_table(group, by_proportion=True) for group in by_theta.values()]
+
+
+def _table(trials: Sequence[Trial], by_proportion: bool) -> Table:
+    first = trials[0].settings
+    table = Table(f"{first.dataset.name}, by training images a person (θ)", "Method")
+    if by_proportion:
+        table.title = f"{first.dataset.name}, θ={first.theta}, by share of classes eliminated"
+    sources, remarks = [], []
+    for trial in trials:
+        settings = trial.settings
+        chosen = settings.elimination == "cv"
+        for proportion, accuracies in zip(settings.proportions, trial.accuracies.T, strict=False):
+            figure = None if chosen else published_for(settings, proportion)
+            column = f"{100 * proportion:g}%" if by_proportion else f"θ={settings.theta}"
+            cell = Cell.of(accuracies, figure.mean if figure else None)
+            table.rows.setdefault(trial.label, {})[column] = cell
+            sources += [figure.table] if figure else []
+            if chosen:
+                remarks.append("The share of classes eliminated is chosen on training images.")
+            elif proportion and not by_proportion:
+                remarks.append(f"{settings.method.label} eliminates {proportion:.0%} of classes.")
+    if sources:
+        remarks.append(f"In brackets: the published figure (Table {listing(sources)}).")
+    table.caption = " ".join([caption(trials), *dict.fromkeys(remarks)])
+    return table

@@ -1,0 +1,78 @@
+"""The files that a command leaves in its output folder."""
+
+import dataclasses
+import platform
+import re
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from crc3d.data.digests import digest_of, library_versions, source_digest
+from crc3d.data.files import replacing
+from crc3d.experiments.trials import Trial
+from crc3d.reports.formats import csv_text, latex, markdown, table_csv
+from crc3d.reports.table import Table
+
+
+def default_output(trials: Sequence[Trial]) -> Path:
+    """The same runs give the same folder, and other runs never overwrite it."""
+    name = re.sub(r"\W+", "-", trials[0].settings.dataset.name.lower())[:40]
+    runs = digest_of([(trial.label, trial.run_keys) for trial in trials])
+    return Path("outputs") / f"{name}-{runs[:8]}"
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_tables(folder: Path, stem: str, tables: Sequence[Table]) -> None:
+    for suffix, render in {"md": markdown, "tex": latex, "csv": table_csv}.items():
+        write_text(folder / f"{stem}.{suffix}", render(tables))
+
+
+def write_output(folder: Path, trials: Sequence[Trial], tables: Sequence[Table]) -> None:
+    write_tables(folder, "table", tables)
+    write_text(folder / "runs.csv", csv_text(run_records(trials)))
+    config = {"provenance": provenance(), "trials": [_resolved(trial) for trial in trials]}
+    write_text(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+
+
+def run_records(trials: Sequence[Trial]) -> Iterator[dict[str, Any]]:
+    for trial in trials:
+        settings = trial.settings
+        for repeat, run in sorted(trial.runs.items()):
+            for proportion, accuracy in zip(run.proportions, run.accuracies, strict=True):
+                yield {
+                    "dataset": settings.dataset.name,
+                    "method": settings.method.name,
+                    "theta": settings.theta,
+                    "elimination": float(proportion),
+                    "repeat": repeat,
+                    "accuracy": round(float(accuracy), 6),
+                    "queries": len(run.queries),
+                    "faceless": int(run.faceless.sum()),
+                    **trial.swept,
+                    "run": trial.run_keys[repeat],
+                }
+
+
+def provenance() -> dict[str, Any]:
+    return {
+        "crc3d": version("crc3d"),
+        "source": source_digest("**/*.py"),
+        "python": platform.python_version(),
+        "libraries": library_versions(),
+    }
+
+
+def _resolved(trial: Trial) -> dict[str, Any]:
+    model = trial.describer.model
+    return {
+        **dataclasses.asdict(trial.settings),
+        "data_fingerprint": trial.faces.fingerprint,
+        "face_model_digest": model.digest if model else None,
+    }

@@ -1,0 +1,50 @@
+"""Every number in the tables of the two papers."""
+
+import csv
+from dataclasses import dataclass
+from functools import cache
+
+from crc3d.data.files import bundled
+from crc3d.experiments.settings import Settings
+
+
+@dataclass(frozen=True)
+class Published:
+    """`table` is I to VIII for paper A and B1 to B8 for paper B. `elimination` is a fraction."""
+
+    table: str
+    dataset: str
+    method: str
+    theta: int | None
+    elimination: float | None
+    pose: str | None
+    mean: float
+
+
+@cache
+def published_figures() -> list[Published]:
+    with bundled("published.csv").open(encoding="utf-8", newline="") as file:
+        return [
+            Published(
+                table=row["table"] if row["paper"] == "A" else f"B{row['table']}",
+                dataset=row["dataset"],
+                method=row["method"],
+                theta=int(row["theta"]) if row["theta"] else None,
+                elimination=int(row["elimination"]) / 100 if row["elimination"] else None,
+                pose=row["pose"] or None,
+                mean=float(row["mean"]),
+            )
+            for row in csv.DictReader(file)
+        ]
+
+
+def published_for(settings: Settings, proportion: float | None) -> Published | None:
+    """The figure for this method, set, theta and proportion; of two papers, the later one's."""
+    wanted = (settings.dataset.published, settings.method.label, settings.theta, proportion or None)
+    matches = [
+        figure
+        for figure in published_figures()
+        if (figure.dataset, figure.method, figure.theta, figure.elimination) == wanted
+        and figure.pose is None
+    ]
+    return matches[-1] if matches else None
