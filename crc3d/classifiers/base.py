@@ -1,6 +1,7 @@
 """The contract that every classifier shares: a cost for each class, and the lowest wins."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any, Self
@@ -61,7 +62,10 @@ class CostClassifier(ClassifierMixin, BaseEstimator):
         """Learn from X, of shape (samples, features), and its labels."""
         self.check_parameters()
         samples, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite=False)
-        check_classification_targets(labels)
+        with warnings.catch_warnings():
+            # One photo a person is usual here, and no sign of a regression target.
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            check_classification_targets(labels)
         self.classes_, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         self.order_ = np.argsort(codes, kind="stable")
         self.bounds_ = np.concatenate([[0], np.cumsum(sizes)])

@@ -9,7 +9,7 @@ from crc3d.cli.run import run
 from crc3d.errors import Crc3dError, UsageError
 
 app = typer.Typer(
-    help="Pose-invariant face classification from a few photos a person. Try: crc3d run ORL theta=2",
+    help="Pose-invariant face classification. Try: crc3d run ORL theta=2",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

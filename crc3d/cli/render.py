@@ -1,5 +1,78 @@
 """crc3d render"""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-def render() -> None:
-    """x"""
+import typer
+
+from crc3d.errors import Crc3dError, UsageError, unknown
+
+if TYPE_CHECKING:
+    from crc3d.data.faces import Photo
+
+KEYS = ("output", "face_model", "landmarks", "dataset.fan")
+
+
+def render(
+    image: Annotated[str, typer.Argument(help="A photo, or one of ORL's, such as ORL/s1/1.pgm.")],
+    settings: Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...")] = None,
+) -> None:
+    """Draw a photo's landmarks, fitted mesh, frontal view and virtual views.
+
+    \b
+    output=PATH             a .png or .jpg file, or a folder (default: outputs)
+    face_model=builtin      or surrey, or a folder
+    dataset.fan=[30,60]     the yaws, each drawn to both sides
+    """
+    from crc3d.cli.options import Options
+    from crc3d.data.cache import ArrayCache
+    from crc3d.data.files import replacing
+    from crc3d.experiments.compose import compose_variants
+    from crc3d.experiments.preparation import Preparation
+    from crc3d.experiments.workers import Workers
+    from crc3d.face.model import load_face_model
+    from crc3d.face.model_files import locate_face_model
+    from crc3d.reports.face_picture import face_picture
+
+    options = Options.parse(settings or [])
+    for key in (word.partition("=")[0] for word in options.overrides):
+        if not key.startswith(KEYS):
+            raise unknown("key", key, KEYS)
+    variants = compose_variants("orl", ["method=3dpd-crc", "theta=1", *options.overrides])
+    if len(variants) > 1:
+        raise UsageError("render draws one picture, so give each key one value.")
+    chosen = variants[0].settings
+    photo = _photo(image)
+    target = _target(options.output or Path("outputs"), photo)
+    model = load_face_model(locate_face_model(chosen.face_model))
+    [landmarks] = Preparation(ArrayCache(None), Workers(1)).landmarks([photo], chosen.landmarks)
+    if landmarks is None:
+        raise Crc3dError(f"No face was found in {image}. The detector misses most profiles.")
+    yaws = sorted(side * yaw for yaw in chosen.augment.yaws for side in (-1, 1))
+    with replacing(target) as draft:
+        picture = face_picture(photo.read(), landmarks, model, yaws)
+        picture.save(draft, "PNG" if target.suffix.lower() == ".png" else "JPEG", quality=92)
+    typer.echo(f"Written to {target}")
+
+
+def _photo(name: str) -> "Photo":
+    from crc3d.data.faces import Photo
+    from crc3d.data.images import pixel_digest, read_image
+    from crc3d.data.orl import FILE_NAMES, orl_images
+
+    path = Path(name).expanduser()
+    in_orl = name.casefold().removeprefix("orl/")
+    if path.is_file():
+        return Photo(name, "", path, pixel_digest(read_image(path)))
+    if in_orl not in FILE_NAMES or in_orl == name.casefold():
+        raise UsageError(f"There is no file {path}. Name a photo, or try ORL/s1/1.pgm.")
+    pixels = orl_images()[FILE_NAMES.index(in_orl)]
+    return Photo(name, "", pixels, pixel_digest(pixels))
+
+
+def _target(output: Path, photo: "Photo") -> Path:
+    if output.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        return output / f"{Path(photo.name).stem}-{photo.digest[:6]}.png"
+    if isinstance(photo.source, Path) and output.exists() and output.samefile(photo.source):
+        raise UsageError(f"output={output} would overwrite the photo. Name another file.")
+    return output

@@ -47,10 +47,7 @@ def unquoted(value: str) -> str:
 def _sweep_values(text: str) -> list[str]:
     try:
         parsed = OverridesParser.create().parse_override(f"key={text}")
-        if parsed.is_sweep_override():
-            values = list(parsed.sweep_string_iterator())
-        else:
-            values = [text]
+        values = list(parsed.sweep_string_iterator()) if parsed.is_sweep_override() else [text]
     except HydraException:
         # Accents, `~` and `=` are outside the grammar, but at home in paths and names.
         return [QuotedString(part, Quote.single).with_quotes() for part in text.split(",")]

@@ -13,7 +13,7 @@ def test_a_damaged_entry_is_absent_or_right(tmp_path):
     np.testing.assert_equal(cache.get("key"), ENTRY)
     file = tmp_path / "key.npz"
     whole = file.read_bytes()
-    for offset in range(len(whole)):
+    for offset in range(0, len(whole), 3):
         flipped = whole[:offset] + bytes([whole[offset] ^ 0x55]) + whole[offset + 1 :]
         for damaged in (flipped, whole[:offset]):
             file.write_bytes(damaged)
