@@ -3,7 +3,12 @@
 import numpy as np
 
 from crc3d.classifiers.base import require_positive
-from crc3d.classifiers.solvers.lasso_active_set import VALUES, empty_active_set, optimise
+from crc3d.classifiers.solvers.lasso_active_set import (
+    VALUES,
+    empty_active_set,
+    lasso_problem,
+    optimise,
+)
 from crc3d.classifiers.solvers.threads import map_query_blocks
 from crc3d.errors import Crc3dError, UsageError
 
@@ -16,7 +21,9 @@ def lasso_codes(gram: np.ndarray, correlations: np.ndarray, lam: float) -> np.nd
     Where several codes are optimal, the one returned uses linearly independent atoms.
 
     With c = b - Ga, the code meets the KKT conditions, |c_i| <= lam for all atoms and
-    c_i = lam sign(a_i) where a_i is not 0, to within 1e-10 (max|b| + max|G| ||a||_1).
+    c_i = lam sign(a_i) where a_i is not 0, to within 1e-10 (lam + max|G| ||a||_1).
+    Raises `Crc3dError` if lam is so small that rounding in G takes over, as 1e-10 can be for
+    nearly equal atoms of unit norm.
     """
     require_positive("lam", lam, 0.001)
     gram = np.ascontiguousarray(gram, dtype=np.float64)
@@ -26,15 +33,15 @@ def lasso_codes(gram: np.ndarray, correlations: np.ndarray, lam: float) -> np.nd
             f"A Gram matrix of shape {gram.shape} does not fit correlations of shape "
             f"{correlations.shape}. Pass (atoms, atoms) and (queries, atoms)."
         )
-    rough_gram, largest = gram.astype(np.float32), gram.diagonal().max()
-    if not (np.isfinite(rough_gram).all() and np.isfinite(correlations).all()):
+    problem = lasso_problem(gram, lam)
+    if not (np.isfinite(problem.rough_gram).all() and np.isfinite(correlations).all()):
         raise UsageError("The lasso's input holds NaN or infinity. Fill or drop those samples.")
 
     def code_block(block: np.ndarray) -> np.ndarray:
         codes, state = np.zeros(block.shape), empty_active_set(len(gram))
         for code, query in zip(codes, block, strict=True):
             state.closed[:] = False
-            size = optimise(gram, rough_gram, largest, query, float(lam), state, 0)
+            size = optimise(problem, query, state, 0, 0, 0)
             if size < 0:
                 raise not_converged(lam)
             code[state.members[:size]] = state.vectors[VALUES, :size]

@@ -1,58 +1,111 @@
-"""The Cholesky factor of an active set: triangular solves, and the deletion of an atom.
+"""The Cholesky factor of the lasso's active atoms: triangular solves, and deleting an atom.
 
 `factor[:size, :size]` is an upper triangular R with R'R equal to the Gram matrix of the active
-atoms, except that its diagonal holds reciprocals. Every inner loop runs along rows, with unsigned
-indices: numba's check for negative ones would prevent vectorisation.
+atoms, except that its diagonal holds reciprocals. Loops run in whole groups of four, so arrays
+are padded, and whatever lies beyond `size` must be finite. Inner loops have unsigned indices,
+since numba's check for negative ones prevents vectorisation.
 """
 
 import math
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import numba
 import numpy as np
 from numba import uintp
+from numba.extending import register_jitable
+from numpy.typing import DTypeLike
 
-kernel = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+CACHE_LINE = 64
+
+# Nothing here allocates, so reference counting (_nrt) would only cost time.
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"reassoc", "contract"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
+# A kernel is compiled into, and cached with, each entry point that calls it.
+kernel = register_jitable(**_OPTIONS)
+# For sums whose bound on the rounding error depends on their order.
+ordered_kernel = register_jitable(**_OPTIONS | {"fastmath": {"contract"}})
 
 
-def empty_factor(atoms: int) -> np.ndarray:
-    """Room for the factor of up to `atoms` atoms. Only the pages in use take memory."""
-    # An odd number of cache lines a row keeps the rows from competing for one cache set.
-    return np.empty((atoms, 8 * ((atoms // 8 + 1) | 1)))
+def entry_point(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that Python calls, with a cache name that follows all the lasso's files.
+
+    numba itself watches only the function's own file, and would keep stale kernels from the others.
+    """
+    sources = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("lasso_*.py"))))
+    function.__qualname__ += f"_{zlib.crc32(sources):08x}"
+    return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+
+
+def padded_zeros(rows: int, columns: int, dtype: DTypeLike = np.float64) -> np.ndarray:
+    """Zeros with at least 8 spare columns, each row starting on a cache line."""
+    item = np.dtype(dtype).itemsize
+    # An odd number of lines a row keeps the rows from competing for one cache set.
+    size = rows * CACHE_LINE * (math.ceil((columns + 8) * item / CACHE_LINE) | 1)
+    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    return memory[-memory.ctypes.data % CACHE_LINE :][:size].view(dtype).reshape(rows, -1)
 
 
 @kernel
 def solve_lower(factor: np.ndarray, size: int, vector: np.ndarray) -> None:
     """Overwrite `vector` with the solution w of R'w = vector."""
-    for i in range(size):
-        value = vector[i] * factor[i, i]
-        vector[i] = value
-        for j in range(uintp(i + 1), uintp(size)):
-            vector[j] -= value * factor[i, j]
+    end = (size + 3) & -4
+    for i in range(size, end):
+        vector[i] = 0
+    for block in range(0, end, 4):
+        a, b, c, d = uintp(block), uintp(block + 1), uintp(block + 2), uintp(block + 3)
+        wa = vector[a] * factor[a, a]
+        wb = (vector[b] - wa * factor[a, b]) * factor[b, b]
+        wc = (vector[c] - wa * factor[a, c] - wb * factor[b, c]) * factor[c, c]
+        wd = (vector[d] - wa * factor[a, d] - wb * factor[b, d] - wc * factor[c, d]) * factor[d, d]
+        vector[a], vector[b], vector[c], vector[d] = wa, wb, wc, wd
+        for j in range(uintp(block + 4), uintp(end)):
+            vector[j] -= (
+                wa * factor[a, j] + wb * factor[b, j] + wc * factor[c, j] + wd * factor[d, j]
+            )
 
 
 @kernel
 def solve_upper(factor: np.ndarray, size: int, vector: np.ndarray, solution: np.ndarray) -> None:
     """Write the solution u of Ru = vector to `solution`."""
-    for i in range(size - 1, -1, -1):
-        value = vector[i]
-        for j in range(uintp(i + 1), uintp(size)):
-            value -= factor[i, j] * solution[j]
-        solution[i] = value * factor[i, i]
+    end = (size + 3) & -4
+    for i in range(size, end):
+        vector[i] = 0
+    for block in range(end - 4, -1, -4):
+        a, b, c, d = uintp(block), uintp(block + 1), uintp(block + 2), uintp(block + 3)
+        ua, ub, uc, ud = vector[a], vector[b], vector[c], vector[d]
+        for j in range(uintp(block + 4), uintp(end)):
+            known = solution[j]
+            ua -= factor[a, j] * known
+            ub -= factor[b, j] * known
+            uc -= factor[c, j] * known
+            ud -= factor[d, j] * known
+        ud *= factor[d, d]
+        uc = (uc - ud * factor[c, d]) * factor[c, c]
+        ub = (ub - ud * factor[b, d] - uc * factor[b, c]) * factor[b, b]
+        ua = (ua - ud * factor[a, d] - uc * factor[a, c] - ub * factor[a, b]) * factor[a, a]
+        solution[a], solution[b], solution[c], solution[d] = ua, ub, uc, ud
 
 
 @kernel
 def delete_column(factor: np.ndarray, size: int, position: int, vector: np.ndarray) -> None:
     """Take one atom out of the factor by Givens rotations, which also act on `vector`."""
-    one, last = uintp(1), uintp(size - 1)
+    one = uintp(1)
     for i in range(position + 1):
-        for j in range(uintp(position), last):
+        for j in range(uintp(position), uintp(position + ((size - position + 2) & -4))):
             factor[i, j] = factor[i, j + one]
     for i in range(position, size - 1):
         above, below = factor[i, i], 1 / factor[i + 1, i + 1]
         scale = 1 / math.sqrt(above * above + below * below)
         cos, sin = above * scale, below * scale
         factor[i, i] = scale
-        for j in range(uintp(i + 1), last):
+        for j in range(uintp(i + 1), uintp(i + 1 + ((size - i + 1) & -4))):
             above, below = factor[i, j], factor[i + 1, j + one]
             factor[i, j] = cos * above + sin * below
             factor[i + 1, j] = cos * below - sin * above
