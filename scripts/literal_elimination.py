@@ -1,6 +1,7 @@
 """Fig. 3 of the 3DPD-CRC paper, step by step: the reference for tests and the benchmark."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,8 @@ def literal_elimination(
     `atoms`, one a row, and `query` are used as given: scale them to unit norm first.
     """
     classes = np.unique(labels)
+    members = [np.flatnonzero(labels == label) for label in classes]
+    blocks = [atoms[rows] for rows in members]
     remaining = list(range(len(classes)))
     removed = []
     residuals = np.full((removals + 1, len(classes)), np.inf)
@@ -37,8 +40,7 @@ def literal_elimination(
         code = np.zeros(len(atoms))
         code[kept] = coder(query, kept)
         for k in remaining:
-            members = labels == classes[k]
-            residuals[step, k] = np.linalg.norm(query - code[members] @ atoms[members])
+            residuals[step, k] = np.linalg.norm(query - code[members[k]] @ blocks[k])
         if step < removals:
             removed.append(remaining.pop(residuals[step, remaining].argmax()))
     return Elimination(classes[removed], residuals, classes[residuals.argmin(axis=1)])
@@ -48,9 +50,13 @@ def ridge_coder(atoms: np.ndarray, mu: float) -> Coder:
     """The paper's (X'X + mu I)^-1 X'y, by a fresh Cholesky solve on a cached Gram matrix."""
     gram = atoms @ atoms.T + mu * np.eye(len(atoms))
 
+    @lru_cache(maxsize=1)
+    def correlate(query: bytes) -> np.ndarray:
+        return atoms @ np.frombuffer(query)
+
     def code(query: np.ndarray, kept: np.ndarray) -> np.ndarray:
         system = gram[np.ix_(kept, kept)].T
         factor = cho_factor(system, lower=True, overwrite_a=True, check_finite=False)
-        return cho_solve(factor, (atoms @ query)[kept], check_finite=False)
+        return cho_solve(factor, correlate(query.tobytes())[kept], check_finite=False)
 
     return code

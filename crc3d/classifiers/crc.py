@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from crc3d.classifiers.base import EliminatingClassifier, require_positive
-from crc3d.classifiers.solvers.residuals import ClassResiduals, class_sums, regularised
-from crc3d.classifiers.solvers.ridge import RidgeCoder
+from crc3d.classifiers.solvers.ridge import RidgeCosts
 from crc3d.errors import unknown
 
 if TYPE_CHECKING:
@@ -43,38 +42,29 @@ class CRC(EliminatingClassifier):
             raise unknown("rule", str(self.rule), RULES)
 
     def _fit(self, atoms: np.ndarray) -> None:
-        self.atoms_ = atoms
-        self.solver_ = _Solver(atoms, self.bounds_, float(self.mu))
+        self.solvers_ = _Solvers(atoms, self.bounds_, float(self.mu))
 
     def _eliminate(self, queries: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        removed, residuals, code_norms = self.solver_.run(queries, stops)
-        return removed, residuals if self.rule == "plain" else regularised(residuals, code_norms)
+        regularise = self.rule == "regularised"
+        if stops[-1] == 0:
+            costs = self.solvers_.coding(queries, regularise)
+            return np.empty((len(queries), 0), np.int64), costs[None]
+        return self.solvers_.elimination(queries, stops, regularise)
 
 
-class _Solver:
-    """Prepares each path on first use, since `cost_path` may ask for either."""
+class _Solvers:
+    """Prepares each solver on first use, since `cost_path` may ask for either."""
 
     def __init__(self, atoms: np.ndarray, bounds: np.ndarray, mu: float) -> None:
-        self.atoms, self.bounds, self.mu = atoms, bounds, mu
+        self.problem = atoms, bounds, mu
 
     @cached_property
-    def coding(self) -> tuple[RidgeCoder, ClassResiduals]:
-        return RidgeCoder(self.atoms, self.mu), ClassResiduals(self.atoms, self.bounds)
+    def coding(self) -> RidgeCosts:
+        return RidgeCosts(*self.problem)
 
     @cached_property
     def elimination(self) -> "RidgeElimination":
         # Imported here because it loads numba, which plain CRC can do without.
         from crc3d.classifiers.solvers.ridge_elimination import RidgeElimination
 
-        return RidgeElimination(self.atoms, self.bounds, self.mu)
-
-    def run(self, queries: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The removed classes, and the residuals and the norms of the class codes at each stop."""
-        if stops[-1] > 0:
-            return self.elimination.run(queries, stops)
-        coder, class_residuals = self.coding
-        correlations = queries @ self.atoms.T
-        codes = coder.codes(queries, correlations)
-        residuals = class_residuals(queries, codes, correlations)
-        code_norms = np.sqrt(class_sums(codes**2, self.bounds))
-        return np.empty((len(queries), 0), np.int64), residuals[None], code_norms[None]
+        return RidgeElimination(*self.problem)

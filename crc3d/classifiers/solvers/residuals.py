@@ -26,7 +26,7 @@ def class_sums(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:
 
 def regularised(residuals: np.ndarray, code_norms: np.ndarray) -> np.ndarray:
     """The rule of Zhang, Yang and Feng (2011): each residual over the norm of its class's code."""
-    unused = code_norms * UNUSED_CLASS_COST <= residuals
+    unused = code_norms * UNUSED_CLASS_COST <= abs(residuals)
     return np.where(unused, UNUSED_CLASS_COST, residuals / np.where(unused, 1, code_norms))
 
 

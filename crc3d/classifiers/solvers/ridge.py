@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
 
+from crc3d.classifiers.solvers.residuals import ClassResiduals, class_sums, regularised
 from crc3d.errors import UsageError
 
 
@@ -37,3 +38,19 @@ class RidgeCoder:
 
     def _solve(self, rows: np.ndarray) -> np.ndarray:
         return cho_solve((self.factor, True), rows.T, check_finite=False).T
+
+
+class RidgeCosts:
+    """CRC's cost of every class, from one coding of each query."""
+
+    def __init__(self, atoms: np.ndarray, bounds: np.ndarray, mu: float) -> None:
+        self.coder = RidgeCoder(atoms, mu)
+        self.residuals = ClassResiduals(atoms, bounds)
+
+    def __call__(self, queries: np.ndarray, regularise: bool) -> np.ndarray:
+        correlations = queries @ self.coder.atoms.T
+        codes = self.coder.codes(queries, correlations)
+        residuals = self.residuals(queries, codes, correlations)
+        if not regularise:
+            return residuals
+        return regularised(residuals, np.sqrt(class_sums(codes**2, self.residuals.bounds)))
