@@ -22,6 +22,7 @@ from crc3d.classifiers.solvers.blas import (
 from crc3d.classifiers.solvers.ridge import lost_in_rounding, ridge_factor
 from crc3d.classifiers.solvers.ridge_elimination_steps import (
     GONE,
+    KEPT_ERROR,
     OrthogonalClasses,
     Record,
     kernel,
@@ -29,7 +30,7 @@ from crc3d.classifiers.solvers.ridge_elimination_steps import (
 )
 
 # Once this share of the classes is left, a fresh inverse is cheaper than a longer factor.
-RESTART_SHARE = 0.28
+RESTART_SHARE = 0.3
 SMALLEST_RESTART = 64
 
 _INVERSION = lapack_address("dpotrf"), lapack_address("dpotri")
@@ -102,7 +103,7 @@ class AtomsForm:
                     forward=np.empty(len(kept), np.float32),
                     residuals=np.where(sizes > 0, 0, GONE),
                 )
-                work = np.empty((2 + sizes.max()) * len(kept), np.float32)
+                work = np.empty((3 + sizes.max()) * len(kept), np.float32)
                 while (step := _advance(_UPDATE, problem, state, work, record, step, end)) < end:
                     yield q, step
                     step += 1
@@ -165,7 +166,8 @@ def _advance(
     trsm, syrk, gemv, trsv, potrf = routines
     one, minus = np.float32(1), np.float32(-1)
     count = len(inverse)
-    weights, code, panel = work[:count], work[count : 2 * count], work[2 * count :]
+    weights, scattered = work[:count], work[count : 2 * count]
+    code, panel = work[2 * count : 3 * count], work[3 * count :]
     gone = 0
     for k in range(len(residuals)):
         if residuals[k] == GONE:
@@ -204,18 +206,23 @@ def _advance(
         fortran(trsv, (UPPER, NO, NO, gone, factor, count, weights, 1))
         terms, growth = 0.0, 1.0
         for i in range(count):
-            code[i] = full_code[i]
+            code[i], scattered[i] = full_code[i], 0
             terms += (full_code[i] * lengths[i]) ** 2
-        run = 0
         for i in range(gone):
             atom = order[i]
             terms += (weights[i] * inverse[atom, atom] * lengths[atom]) ** 2
             if inverse[atom, atom] > growth * factor[i, i] ** 2:
                 growth = inverse[atom, atom] / factor[i, i] ** 2
-            if i + 1 == gone or order[i + 1] != atom + 1:
-                rows, part, size = inverse[order[run]], weights[run:], i + 1 - run
-                fortran(gemv, (NO, count, size, minus, rows, count, part, 1, one, code, 1))
-                run = i + 1
+            scattered[atom] = weights[i]
+
+        # H is symmetric and reading it is the cost, so take the rows of the smaller side.
+        by_removed = 2 * gone < count
+        for k in range(len(residuals)):
+            start, size = bounds[k], bounds[k + 1] - bounds[k]
+            if size and (residuals[k] == GONE) == by_removed:
+                flag = NO if by_removed else TRANSPOSE
+                x, y = (scattered[start:], code) if by_removed else (scattered, code[start:])
+                fortran(gemv, (flag, count, size, minus, inverse[start], count, x, 1, one, y, 1))
 
         for k in range(len(residuals)):
             if residuals[k] != GONE:
@@ -225,6 +232,7 @@ def _advance(
                 residuals[k] = np.sqrt(abs(square))
         # The terms that cancel in the code, magnified by the worst cancellation in the factor.
         error = precision * (1 + np.sqrt(terms * growth))
-        if not record_step(residuals, step, record) > 2 * error:
+        margin = record_step(residuals, step, record)
+        if not margin > 2 * error or (record.slots[step] >= 0 and error > KEPT_ERROR):
             return step
     return end

@@ -22,6 +22,7 @@ from crc3d.classifiers.solvers.packed import (
 from crc3d.classifiers.solvers.ridge import RidgeCoder, lost_in_rounding, ridge_factor
 from crc3d.classifiers.solvers.ridge_elimination_steps import (
     GONE,
+    KEPT_ERROR,
     OrthogonalClasses,
     Record,
     kernel,
@@ -30,9 +31,8 @@ from crc3d.classifiers.solvers.ridge_elimination_steps import (
 
 # Two axes of each class are evaluated at every step. The others are bounded until they matter.
 LEADING_AXES = 2
-# The error allowed in residuals at the first look at a step, and in those that are kept.
+# The error allowed in residuals at the first look at a step.
 FIRST_ERROR = 1e-2
-KEPT_ERROR = 2e-4
 MOST_ITERATIONS = 1000
 DOWNDATE_CACHE_BYTES = 1 << 28
 # The residual of a class that cannot be the worst at this step.
@@ -257,6 +257,8 @@ def _advance(
             # Rounding the matrix leaves a misfit of its own, in proportion to the solution.
             rounding = dictionary.precision * (1 + np.sqrt(noise / lowest[0]) / 4)
             if not error > wanted:
+                if kept and rounding > KEPT_ERROR:
+                    return step
                 slack = 2 * (error + rounding)
                 _bound_residuals(gemv, dictionary, state, heads, code, np.inf if kept else slack)
                 margin = record_step(residuals, step, record)

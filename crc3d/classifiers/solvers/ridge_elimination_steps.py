@@ -12,6 +12,8 @@ kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", 
 
 # Rounding errors are estimated from the sizes of the terms, then multiplied by this.
 ROUNDING = 8 * float(np.finfo(np.float32).eps)
+# The error allowed in the residuals that are returned.
+KEPT_ERROR = 2e-4
 # The residual of a removed class.
 GONE = -1.0
 
