@@ -10,16 +10,18 @@ if the two disagree.
 import argparse
 import sys
 import time
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from literal_elimination import literal_elimination, ridge_coder
-from PIL import Image
-from scipy.ndimage import map_coordinates
 
 from crc3d.classifiers.base import removal_count, unit_rows
 from crc3d.classifiers.crc import CRC
-from crc3d.data.orl import orl_images
+from crc3d.data.loading import load_faces
+from crc3d.experiments.compose import compose_variants
+from crc3d.experiments.describer import Describer
+from crc3d.face.landmarks import bundled_landmarks
 
 MU = 0.01
 THETA = 2
@@ -35,28 +37,31 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "orl": Case(40, (46, 56), experiment_queries=320, timed_queries=320, literal_queries=10),
+    "orl": Case(40, (56, 46), experiment_queries=320, timed_queries=320, literal_queries=10),
     "feret-size": Case(200, (40, 40), experiment_queries=1000, timed_queries=16, literal_queries=1),
 }
 
 
-def views(image: np.ndarray) -> list[np.ndarray]:
-    """Eleven views of an image, its middle pushed sideways as by a yaw of -20 to 20 degrees."""
-    height, width = image.shape
-    y, x = np.indices(image.shape)
-    depth = 0.4 * width * np.exp(-(((x / width - 0.5) / 0.35) ** 2) - ((y / height - 0.5) * 2) ** 2)
-    shifts = np.sin(np.radians(np.arange(-20, 21, 4)))
-    return [map_coordinates(image, [y, x + s * depth], order=1, mode="nearest") for s in shifts]
+def fans(size: tuple[int, int]) -> np.ndarray:
+    """Each ORL image aligned and then turned, as 3DPD-CRC sees it: (40, 10, 11, rows, columns)."""
+    settings = compose_variants("orl", ["method=3dpd-crc"])[0].settings
+    describer = Describer.from_settings(
+        replace(settings, frame=replace(settings.frame, height=size[0], width=size[1]))
+    )
+    landmarks = bundled_landmarks()
+    views = [
+        describer.describe(photo, landmarks[photo.digest], training=True)["vectors"]
+        for photo in load_faces(settings.dataset).photos
+    ]
+    return np.array(views, float).reshape(40, 10, -1, *size)
 
 
 def build_problem(case: Case) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Atoms, their labels and queries. Past 40 classes, each pair of a person's photos is one."""
-    small = [Image.fromarray(a).resize(case.size, Image.Resampling.BOX) for a in orl_images()]
-    people = np.array(small, float).reshape(40, 10, *case.size[::-1])
+    people = fans(case.size)
     rounds = case.classes // 40
-    train = people[:, : THETA * rounds].reshape(-1, *people.shape[2:])
-    test = people[:, THETA:] if rounds == 1 else people[..., ::-1]
-    atoms = np.array([view.ravel() for image in train for view in views(image)])
+    test = people[:, THETA:, 0] if rounds == 1 else people[:, :, 0, :, ::-1]
+    atoms = people[:, : THETA * rounds].reshape(-1, np.prod(case.size))
     labels = np.repeat(np.arange(case.classes), len(atoms) // case.classes)
     queries = np.random.default_rng(0).permutation(test.reshape(-1, atoms.shape[1]))
     return unit_rows(atoms), labels, unit_rows(queries[: case.timed_queries])

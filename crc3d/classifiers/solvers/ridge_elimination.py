@@ -65,7 +65,6 @@ class RidgeElimination:
         kept = np.flatnonzero(np.repeat(~np.isin(np.arange(len(sizes)), removed), sizes))
         code = np.zeros(len(lengths))
         code[kept] = self.form.exact_code(query, kept)
-        changes = code * (code * lengths**2 - 2 * (self.classes.atoms @ query))
-        residuals = np.sqrt(np.maximum(query @ query + class_sums(changes, bounds), 0))
+        residuals = self.classes.residuals(query, code)
         residuals[removed] = GONE
         return residuals, np.sqrt(class_sums(code**2, bounds))

@@ -23,6 +23,7 @@ from crc3d.classifiers.solvers.ridge import lost_in_rounding, ridge_factor
 from crc3d.classifiers.solvers.ridge_elimination_steps import (
     GONE,
     KEPT_ERROR,
+    ROUNDING,
     OrthogonalClasses,
     Record,
     kernel,
@@ -32,6 +33,11 @@ from crc3d.classifiers.solvers.ridge_elimination_steps import (
 # Once this share of the classes is left, a fresh inverse is cheaper than a longer factor.
 RESTART_SHARE = 0.3
 SMALLEST_RESTART = 64
+# Refinement ends when the removed atoms' coefficients are this small. Its decisions need a margin
+# this many times larger than that and the rounding of the float64 inverse.
+REFINED = 1e-12
+REFINED_SAFETY = 1e4
+MOST_REFINEMENTS = 5
 
 _INVERSION = lapack_address("dpotrf"), lapack_address("dpotri")
 _UPDATE = (*map(blas_address, ("strsm", "ssyrk", "sgemv", "strsv")), lapack_address("spotrf"))
@@ -76,25 +82,27 @@ class AtomsForm:
     def eliminate(
         self, queries: np.ndarray, records: Sequence[Record]
     ) -> Iterator[tuple[int, int]]:
-        """Fill the records. Yield (query, step) at each close call, for the caller to settle."""
+        """Fill the records. Yield (query, step) at each close call that refinement leaves open."""
         classes = self.classes
         coordinates, distances = classes.project(queries)
         correlations = coordinates * classes.lengths
         codes = correlations @ self.inverse
         precision = classes.precision(self.mu)
+        refined_error = REFINED_SAFETY * (REFINED + precision - ROUNDING)
         memory = np.empty(self.rounded.size, np.float32)
         phases = self._phases(len(records[0].removed))
         for q, record in enumerate(records):
             sizes = np.diff(classes.bounds)
-            kept, inverse, code = np.arange(len(self.gram)), self.rounded, codes[q]
+            kept, exact, full_code = np.arange(len(self.gram)), self.inverse, codes[q]
+            inverse = self.rounded
             for step, end in phases:
                 if step:
                     sizes[record.removed[:step]] = 0
                     kept = np.flatnonzero(np.repeat(sizes, np.diff(classes.bounds)))
                     exact = self._invert(kept)
-                    inverse, code = exact.astype(np.float32), exact @ correlations[q, kept]
+                    inverse, full_code = exact.astype(np.float32), exact @ correlations[q, kept]
                 lengths = classes.lengths[kept].astype(np.float32)
-                along, code = coordinates[q, kept].astype(np.float32), code.astype(np.float32)
+                along, code = coordinates[q, kept].astype(np.float32), full_code.astype(np.float32)
                 bounds = np.concatenate([[0], np.cumsum(sizes)])
                 problem = _Problem(inverse, bounds, lengths, along, code, distances[q], precision)
                 state = _State(
@@ -105,7 +113,12 @@ class AtomsForm:
                 )
                 work = np.empty((3 + sizes.max()) * len(kept), np.float32)
                 while (step := _advance(_UPDATE, problem, state, work, record, step, end)) < end:
-                    yield q, step
+                    gone = state.residuals == GONE
+                    refined = np.zeros(len(self.gram))
+                    refined[kept] = _refined_code(exact, full_code, state, sizes[gone].sum())
+                    residuals = np.where(gone, GONE, classes.residuals(queries[q], refined))
+                    if not record_step(residuals, step, record) > refined_error:
+                        yield q, step
                     step += 1
 
     def _phases(self, removals: int) -> list[tuple[int, int]]:
@@ -125,6 +138,24 @@ class AtomsForm:
         if status[0]:
             raise lost_in_rounding(self.mu)
         return inverse
+
+
+def _refined_code(
+    inverse: np.ndarray, full_code: np.ndarray, state: _State, gone: int
+) -> np.ndarray:
+    """The current code in float64, with the float32 factor as preconditioner; NaN if that fails."""
+    if not gone:
+        return full_code
+    order, upper = state.order[:gone], np.ascontiguousarray(state.factor[:gone, :gone]).T
+    code, weights = full_code.copy(), np.zeros(len(full_code))
+    with np.errstate(all="ignore"):
+        for _ in range(MOST_REFINEMENTS):
+            left = code[order].astype(np.float32)
+            weights[order] = cho_solve((upper, False), left, check_finite=False)
+            code -= inverse @ weights
+            if np.abs(code[order]).max() < REFINED:
+                return code
+    return np.full_like(code, np.nan)
 
 
 @kernel

@@ -39,6 +39,10 @@ class OrthogonalClasses:
         """The relative error to allow for. The float64 part counts only when mu is tiny."""
         return ROUNDING + float(np.finfo(np.float64).eps * self.lengths.max() ** 2 / mu)
 
+    def residuals(self, query: np.ndarray, code: np.ndarray) -> np.ndarray:
+        changes = code * (code * self.lengths**2 - 2 * (self.atoms @ query))
+        return np.sqrt(np.maximum(query @ query + class_sums(changes, self.bounds), 0))
+
     def project(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each query's coordinates u_i'y, and its squared distance from each class."""
         coordinates = queries @ self.atoms.T / np.where(self.lengths > 0, self.lengths, 1)
