@@ -5,19 +5,25 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from crc3d.face.camera import Camera, rotation
+from crc3d.errors import UsageError
+from crc3d.face.camera import DISTANCE, Camera, rotation
 from crc3d.face.frame import Frame
-from crc3d.face.model import FaceModel
+from crc3d.face.model import PIVOT_AHEAD, FaceModel
 from crc3d.face.rasteriser import paint, rasterise
 
 MIRROR = np.diag([-1.0, 1, 1, 1])
 # The grid on which the photo's own depths are kept. Only backdrop lies outside it.
-DEPTH_FRAME = Frame(64, 64, eye_span=0.25, eye_row=0.5)
+DEPTH_FRAME = Frame(72, 72, eye_span=0.28, eye_row=0.5)
+FARTHEST = 2 * DISTANCE
 # A surface that a view stretches by the first factor starts to take its mirror image's texture,
 # and at the second it takes nothing else.
-STRETCH_LIMITS = (2.0, 4.0)
+STRETCH_LIMITS = (1.3, 2.5)
+# Symmetry fades in over this many degrees from the photo's own pose, where it has nothing to add.
+SYMMETRY_ONSET = 6.0
+BACKGROUND_PROBES = np.array([(x, y, -0.5, 1) for x in (-1.5, 1.5) for y in np.linspace(-1, 1, 9)])
 SAMPLES_PER_TEXEL = 5
-TEXEL = 1.0
+# The lookup is bilinear, which blurs unless the texture is enlarged by a better filter first.
+ENLARGEMENT = 3
 
 
 class Head:
@@ -36,22 +42,33 @@ class Head:
         self._depths = self._photo_depths()
 
     def turned(self, frame: Frame, yaws: Sequence[float]) -> np.ndarray:
-        """Views turned from the photo's own pose, without its roll. Yaw 0 is the aligned photo."""
-        return self._render(frame, rotation(np.add(yaws, self.fit.yaw), self.fit.pitch))
+        """Views turned from the photo's own pose, without its roll. Yaw 0 is the aligned photo.
+
+        A turn stops at the profile, since no photo of a face shows the back of the head.
+        """
+        return self._render(frame, np.add(yaws, self.fit.yaw), self.fit.pitch)
 
     def posed(self, frame: Frame, yaws: Sequence[float]) -> np.ndarray:
         """Views at absolute yaws, with no pitch or roll. Yaw 0 is the frontal view."""
-        return self._render(frame, rotation(yaws))
+        return self._render(frame, np.asarray(yaws), 0.0)
 
-    def _render(self, frame: Frame, rotations: np.ndarray) -> np.ndarray:
+    def _render(self, frame: Frame, yaws: np.ndarray, pitch: float) -> np.ndarray:
+        # The compiled loops do not check their indices, and NaN would send them anywhere.
+        if not np.isfinite(yaws).all():
+            raise UsageError("Each yaw must be a finite number of degrees.")
+        rotations = rotation(np.clip(yaws, -90, 90), pitch)
         camera = _framing(frame, rotations)
         buffers = self._rasterise(frame, camera, self._mirror_shares(rotations))
         texture, to_texture = self._texture(frame, camera.scale)
-        targets = np.stack([self._depth_camera.matrix[0], to_texture, to_texture @ MIRROR])
+        to_depths = self._depth_camera.matrix[0]
+        targets = np.stack([to_texture, to_texture @ MIRROR, to_depths, to_depths @ MIRROR])
         transfers = targets[:, :3] @ np.linalg.inv(camera.matrix)[:, None]
         images = np.empty((*buffers.shape[:3], texture.shape[2]), np.uint8)
-        images[:] = _background(texture)
-        paint(buffers, transfers, texture, self._depths, images)
+        images[:] = self._background(texture, to_texture)
+        turns = np.degrees(np.arccos(np.clip(rotations[:, 2] @ self.fit.camera.rotation[2], -1, 1)))
+        paint(
+            buffers, transfers, np.minimum(turns / SYMMETRY_ONSET, 1), texture, self._depths, images
+        )
         return images if self._image.ndim == 3 else images[..., 0]
 
     def _rasterise(self, frame: Frame, camera: Camera, values: np.ndarray | float) -> np.ndarray:
@@ -63,12 +80,10 @@ class Head:
         return buffers
 
     def _photo_depths(self) -> np.ndarray:
-        """The farthest depth that the photo shows in each cell, so no slope hides itself."""
-        nearness = self._rasterise(DEPTH_FRAME, self._depth_camera, 0.0)[0, ..., 0]
-        nearness = np.minimum(nearness[:-1], nearness[1:])
-        nearness = np.minimum(nearness[:, :-1], nearness[:, 1:])
-        nearness[[0, -1]] = nearness[:, [0, -1]] = 0
-        return 1 / np.maximum(nearness, 1e-6)
+        """(rows, columns, 1): the depth of the surface that the photo shows."""
+        nearness = self._rasterise(DEPTH_FRAME, self._depth_camera, 0.0)[0, ..., :1]
+        nearness[[0, -1]] = nearness[:, [0, -1]] = 0  # so that nothing beyond the grid is hidden
+        return 1 / np.maximum(nearness, 1 / FARTHEST)
 
     def _mirror_shares(self, rotations: np.ndarray) -> np.ndarray:
         """(n, vertices): how much a vertex needs its mirror point, for being seen edge-on."""
@@ -82,7 +97,7 @@ class Head:
     def _texture(self, frame: Frame, scale: float) -> tuple[np.ndarray, np.ndarray]:
         """The photo around the head, shrunk to `scale`, and the camera matrix that goes with it."""
         photo = self.fit.camera
-        shrink = max(photo.scale / scale / TEXEL, 1.0)
+        shrink = max(photo.scale / scale, 1.0)
         reach = photo.scale * (1.5 + max(frame.height, frame.width) / scale)
         size = np.array(self._image.shape[1::-1])
         low = np.clip(photo.centre - reach, 0, size - 1).astype(int)
@@ -92,20 +107,24 @@ class Head:
         step = int(shrink / SAMPLES_PER_TEXEL) | 1
         crop = Image.fromarray(self._image[low[1] : high[1] : step, low[0] : high[0] : step])
         width, height = (max(round(side * step / shrink), 1) for side in crop.size)
-        texture = np.atleast_3d(np.array(crop.resize((width, height), Image.Resampling.BICUBIC)))
+        shrunk = crop.resize((width, height), Image.Resampling.LANCZOS)
+        fine = shrunk.resize((width * ENLARGEMENT, height * ENLARGEMENT), Image.Resampling.LANCZOS)
+        texture = np.atleast_3d(np.array(fine))
 
-        zoom = np.divide((width, height), crop.size)
+        zoom = np.divide(fine.size, crop.size)
         to_texture = np.diag([*zoom / step, 1, 1])
         to_texture[:2, 2] = (0.5 - low / step) * zoom - 0.5
         return texture, to_texture @ photo.matrix
 
+    def _background(self, texture: np.ndarray, to_texture: np.ndarray) -> np.ndarray:
+        """The colour for what no surface covers: the median of the backdrop beside the head."""
+        scaled = BACKGROUND_PROBES @ to_texture.T
+        pixels = np.clip(scaled[:, 1::-1] / scaled[:, 2:3], 0, np.subtract(texture.shape[:2], 1))
+        colours = np.sort(texture[tuple(pixels.astype(int).T)], axis=0)
+        return colours[len(colours) // 2]
+
 
 def _framing(frame: Frame, rotations: np.ndarray) -> Camera:
     centre = np.array([frame.width / 2, frame.eye_row * frame.height]) - 0.5
-    return Camera(rotations, frame.eye_span * frame.width, centre)
-
-
-def _background(texture: np.ndarray) -> np.ndarray:
-    """The colour for what no surface covers: the median of the photo's left and right edges."""
-    edges = np.sort(np.vstack([texture[:, 0], texture[:, -1]]), axis=0)
-    return edges[len(edges) // 2]
+    eye_distance = frame.eye_span * frame.width
+    return Camera(rotations, eye_distance * (DISTANCE + PIVOT_AHEAD) / DISTANCE, centre)

@@ -16,7 +16,7 @@ from crc3d.data.downloads import Download, find_in_data_folders
 from crc3d.data.files import bundled
 from crc3d.data.images import Box, to_grey
 from crc3d.errors import Crc3dError
-from crc3d.face.ibug import MIRRORED
+from crc3d.face.ibug import CHIN, JAW_SIDES, MIRRORED
 
 PREDICTOR = Download(
     "shape_predictor_68_face_landmarks.dat",
@@ -34,6 +34,9 @@ MARGIN = 28  # in the detector's pixels; lets its window overhang a tight crop
 SURE_SCORE = 0.0
 LOWEST_SCORE = -0.3
 PREDICTOR_FACE_SIDE = 120
+# On a profile that the detector lets through, the predictor guesses, and it guesses otherwise in a
+# mirror. This is the largest mean distance between the two that is trusted, in face sides.
+LARGEST_DISAGREEMENT = 0.025
 
 
 def predictor_path() -> Path:
@@ -59,8 +62,8 @@ def bundled_landmarks() -> dict[str, np.ndarray]:
 def dlib_landmarks(image: np.ndarray, box: Box | None = None) -> np.ndarray | None:
     """The landmarks of the face in `box`, or else of the largest and most central face.
 
-    None when the detector finds no face there, as for most profiles: the predictor would put a
-    frontal face on anything that it is given.
+    None when no face is found there or its landmarks cannot be trusted, as for most profiles: the
+    predictor would put a frontal face on anything that it is given.
     """
     grey = Image.fromarray(to_grey(image))
     face = _detect(grey, box)
@@ -147,7 +150,7 @@ def _prominence(face: Box, region: Box) -> float:
     return face.right - face.left - math.hypot(*offset)
 
 
-def _predict(grey: Image.Image, face: Box) -> np.ndarray:
+def _predict(grey: Image.Image, face: Box) -> np.ndarray | None:
     """The mean of the predictions for the face and for its mirror image, which err differently."""
     import dlib
 
@@ -164,4 +167,7 @@ def _predict(grey: Image.Image, face: Box) -> np.ndarray:
     direct = points(patch.pixels, left, right)
     mirrored = points(patch.pixels[:, ::-1], last_column - right, last_column - left)[MIRRORED]
     mirrored[:, 0] = last_column - mirrored[:, 0]
+    distances = np.delete(np.linalg.norm(direct - mirrored, axis=1), [*JAW_SIDES, CHIN])
+    if distances.mean() > LARGEST_DISAGREEMENT * PREDICTOR_FACE_SIDE:
+        return None
     return patch.to_image((direct + mirrored) / 2)

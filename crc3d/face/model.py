@@ -16,9 +16,11 @@ from crc3d.face.surround import Surround
 # landmarks' root mean square distance from their centre is FIT_RADIUS in an image of FIT_SIDE.
 FIT_SIDE = 512
 FIT_RADIUS = 100.0
-SHAPE_PRIOR = 30.0
-ITERATIONS = 3
-PIVOT_DEPTH = 0.0
+SHAPE_PRIOR = 300.0
+ITERATIONS = 2
+# Head space's origin, about which views turn, lies this far in front of the outer eye corners. It
+# is near the bridge of the nose, so the middle of the face keeps its place in the frame.
+PIVOT_AHEAD = 0.15
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class FaceModel:
         """Head space's origin and unit, in the model's own coordinates."""
         left, right = (vertices[self.vertex_of[corner]] for corner in OUTER_EYE_CORNERS)
         unit = float(np.linalg.norm(right - left))
-        return (left + right) / 2 - [0, 0, PIVOT_DEPTH * unit], unit
+        return (left + right) / 2 + [0, 0, PIVOT_AHEAD * unit], unit
 
     def fit(self, landmarks: np.ndarray) -> Fit:
         """Fit pose, identity and expression to (68, 2) landmarks, in pixels of any scale."""

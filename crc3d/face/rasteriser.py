@@ -65,6 +65,7 @@ def rasterise(points: np.ndarray, triangles: np.ndarray, buffers: np.ndarray) ->
 def paint(
     buffers: np.ndarray,
     transfers: np.ndarray,
+    symmetry: np.ndarray,
     texture: np.ndarray,
     depths: np.ndarray,
     images: np.ndarray,
@@ -72,53 +73,60 @@ def paint(
     """Colour each covered pixel from the photo: at its own point, or else at the mirror point.
 
     `buffers` come from `rasterise`, with the share that each point asks of its mirror point as the
-    value. A point that the photo hides asks for all of it. `transfers` is (n, 3, 3, 4): matrices
-    that take a pixel's (x, y, 1, nearness) to `depths`, to `texture`, and to its mirror point in
-    `texture`. `depths` is the photo's own z-buffer, `texture` is (rows, columns, channels), and
-    `images` is (n, rows, columns, channels).
+    value. A point that the photo hides asks for all of it, unless its mirror point is hidden too.
+    `symmetry` (n,) scales each view's shares. `transfers` is (n, 4, 3, 4): matrices that take a
+    pixel's (x, y, 1, nearness) to its point and its mirror point in `texture`, and then to both in
+    `depths`, the photo's own z-buffer. Those two are (rows, columns, channels), and `images` is
+    (n, rows, columns, channels).
     """
     views, rows, columns, channels = images.shape
     for view in range(views):
+        own, mirror = transfers[view, 0], transfers[view, 1]
+        own_depth, mirror_depth = transfers[view, 2], transfers[view, 3]
         for row in range(rows):
             for column in range(columns):
                 nearness = buffers[view, row, column, 0]
                 if nearness == 0:
                     continue
-                x, y, depth = _transfer(transfers, view, 0, column, row, nearness)
-                i, j, _, _ = _cell(x, y, depths.shape[0], depths.shape[1])
-                hidden = (depth - depths[i, j]) / HIDDEN_DEPTH - 1
-                share = min(max(hidden, buffers[view, row, column, 1]), 1.0)
-                x, y, _ = _transfer(transfers, view, 1, column, row, nearness)
+                pixel = (column, row, nearness)
+                share = max(
+                    _hidden(depths, _transfer(own_depth, pixel)), buffers[view, row, column, 1]
+                )
+                if share > 0:
+                    share *= symmetry[view] * (1 - _hidden(depths, _transfer(mirror_depth, pixel)))
+                x, y, _ = _transfer(own, pixel)
                 for channel in range(channels):
                     colour = _sample(texture, x, y, channel)
                     if share > 0:
-                        u, v, _ = _transfer(transfers, view, 2, column, row, nearness)
+                        u, v, _ = _transfer(mirror, pixel)
                         colour += share * (_sample(texture, u, v, channel) - colour)
                     images[view, row, column, channel] = colour + 0.5
 
 
 @compiled
-def _transfer(
-    m: np.ndarray, view: int, target: int, x: int, y: int, nearness: float
-) -> tuple[float, float, float]:
-    t = m[view, target]
-    u = t[0, 0] * x + t[0, 1] * y + t[0, 2] + t[0, 3] * nearness
-    v = t[1, 0] * x + t[1, 1] * y + t[1, 2] + t[1, 3] * nearness
-    w = t[2, 0] * x + t[2, 1] * y + t[2, 2] + t[2, 3] * nearness
+def _transfer(m: np.ndarray, pixel: tuple[int, int, float]) -> tuple[float, float, float]:
+    """A pixel's x, y and depth in another camera."""
+    x, y, nearness = pixel
+    u = m[0, 0] * x + m[0, 1] * y + m[0, 2] + m[0, 3] * nearness
+    v = m[1, 0] * x + m[1, 1] * y + m[1, 2] + m[1, 3] * nearness
+    w = m[2, 0] * x + m[2, 1] * y + m[2, 2] + m[2, 3] * nearness
     return u / w, v / w, w / nearness
 
 
 @compiled
-def _cell(x: float, y: float, rows: int, columns: int) -> tuple[int, int, float, float]:
-    """The row and column before a point, and its offsets from them. Edges extend outwards."""
-    x, y = min(max(x, 0.0), columns - 1.0), min(max(y, 0.0), rows - 1.0)
-    return int(y), int(x), y - int(y), x - int(x)
+def _hidden(depths: np.ndarray, point: tuple[float, float, float]) -> float:
+    """From 0 for a point on the surface in `depths`, to 1 for a point well behind it."""
+    x, y, depth = point
+    return min(max((depth - _sample(depths, x, y, 0)) / HIDDEN_DEPTH - 1, 0.0), 1.0)
 
 
 @compiled
 def _sample(texture: np.ndarray, x: float, y: float, channel: int) -> float:
+    """A bilinear sample. The texture's edges extend outwards."""
     rows, columns, _ = texture.shape
-    i, j, down, across = _cell(x, y, rows, columns)
+    x, y = min(max(x, 0.0), columns - 1.0), min(max(y, 0.0), rows - 1.0)
+    i, j = int(y), int(x)
+    down, across = y - i, x - j
     below, right = min(i + 1, rows - 1), min(j + 1, columns - 1)
     upper = texture[i, j, channel] * (1 - across) + texture[i, right, channel] * across
     lower = texture[below, j, channel] * (1 - across) + texture[below, right, channel] * across

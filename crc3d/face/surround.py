@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-# The skull's outline from the front is an ellipse, which lies SKULL_DEPTH behind the eyes.
+# The skull's outline from the front is an ellipse, which lies SKULL_DEPTH behind the origin.
 SKULL_CENTRE = np.array([0.0, -0.1])
 SKULL_RADII = np.array([0.9, 1.35])
 SKULL_DEPTH = 0.8
