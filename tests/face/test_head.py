@@ -24,18 +24,19 @@ def brightest(view):
 def test_a_zero_rotation_returns_the_image(model, photo):
     head = Head(*photo, model)
     camera = head.fit.camera
-    step = camera.scale / (0.6 * 92) * DISTANCE / (DISTANCE + PIVOT_AHEAD)
+    step = camera.scale / (0.7 * 92) * DISTANCE / (DISTANCE + PIVOT_AHEAD)
     rows, columns = np.indices((112, 92))
     offsets = columns - 45.5 + 1j * (rows - (0.45 * 112 - 0.5))
     source = complex(*camera.centre) + offsets * step * np.exp(-1j * np.radians(head.fit.roll))
-    view = head.turned(FRAME, [0])[0]
+    # This frame does not shrink the photo, so no anti-aliasing comes between the two.
+    view = head.turned(Frame(112, 92, eye_span=0.7, eye_row=0.45), [0])[0]
 
     def errors(shift):
         at = [(source + shift).imag, (source + shift).real]
         return np.abs(view - ndimage.map_coordinates(photo[0], at, float, mode="nearest"))
 
-    # The two resampling filters differ by about a grey level, and any shift adds to that.
-    assert errors(0).mean() < 1.5
+    # The two resampling filters differ by under a grey level, and any shift adds to that.
+    assert errors(0).mean() < 1
     assert errors(0).max() < 12
     assert all(errors(shift).mean() > errors(0).mean() for shift in (0.2, -0.2, 0.2j, -0.2j))
 
