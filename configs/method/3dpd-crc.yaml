@@ -3,4 +3,4 @@ defaults:
   - override /augment: fan
 method: {name: 3dpd-crc, label: 3DPD-CRC}
 pca: 300
-elimination: 0.9
+elimination: 0.5

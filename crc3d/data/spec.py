@@ -15,7 +15,7 @@ class DatasetSpec:
 
     height: int = 64
     width: int = 64
-    eye_span: float = 0.6
-    eye_row: float = 0.3
+    eye_span: float = 0.65
+    eye_row: float = 0.38
     # Each yaw, in degrees, is rendered to both sides.
     fan: list[float] = field(default_factory=lambda: [4, 8, 12, 16, 20])

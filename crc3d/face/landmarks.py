@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from crc3d.data.digests import file_digest
 from crc3d.data.downloads import Download, find_in_data_folders
 from crc3d.data.files import bundled
 from crc3d.data.images import Box, to_grey
@@ -82,10 +83,10 @@ def _predictor() -> Any:
     import dlib
 
     path = predictor_path()
-    try:
-        return dlib.shape_predictor(str(path))
-    except RuntimeError as error:
-        raise Crc3dError(f"{path} is not dlib's landmark model. Delete or replace it.") from error
+    # Stored landmarks stay valid only because the predictor is always this one file.
+    if file_digest(path) != PREDICTOR.sha256:
+        raise Crc3dError(f"{path} is not dlib's landmark model. Delete or replace it.")
+    return dlib.shape_predictor(str(path))
 
 
 class _Patch:
