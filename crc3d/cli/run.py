@@ -6,7 +6,10 @@ import typer
 
 
 def run(
-    dataset: Annotated[str, typer.Argument(help="A data set's name, such as ORL.")],
+    dataset: Annotated[
+        str,
+        typer.Argument(help="A name, such as ORL, or the path of a folder, archive, .mat or CSV."),
+    ],
     settings: Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...")] = None,
 ) -> None:
     """Measure accuracy on a data set. With no method, print paper A's Table I for it.
@@ -16,7 +19,8 @@ def run(
     method=3dpd-crc         or crc, src, aligned-crc
     elimination=0.9         share of classes to remove; or all, or cv
     repeats=10 seed=0       how many splits, and which
-    split=per-subject       or shared, or first
+    split=per-subject       or shared, first, or a splits.csv
+    gallery.session=1       a fixed gallery, by a field; probe.FIELD likewise
     face_model=builtin      or surrey, or a folder
     classifier.mu=0.01      any key of the config
     output=FOLDER jobs=2    where to write, and how many cores to use
@@ -24,8 +28,8 @@ def run(
     from crc3d.cli.options import Options, check_writable
     from crc3d.cli.terminal import print_table, progress_bar
     from crc3d.experiments.compose import compose_variants
+    from crc3d.experiments.planning import plan_trials
     from crc3d.experiments.runner import Runner
-    from crc3d.experiments.trials import plan_trials
     from crc3d.experiments.workers import Workers
     from crc3d.reports.layout import tables_of
     from crc3d.reports.output import default_output, write_output

@@ -3,9 +3,10 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from importlib import resources
+from pathlib import Path
 from typing import Any, cast
 
 from hydra import compose, initialize_config_module
@@ -21,16 +22,22 @@ from crc3d.experiments.settings import Settings
 GROUPS = ("method", "landmarks", "augment", "features", "classifier")
 COMMAND_KEYS = ("output", "jobs")
 TABLE_ONE = ("method=3dpd-crc,src,crc,aligned-crc", "elimination=all")
-_OPEN_GROUPS = ("classifier.", "features.")
+FIRST_METHOD = "method=3dpd-crc"
+_FILTERS = ("gallery.", "probe.", "dataset.subset.where.")
+_OPEN_GROUPS = ("classifier.", "features.", *_FILTERS)
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", list: "a list"}
 
 
 @dataclass(frozen=True)
 class Variant:
-    """One point of a sweep. `swept` has the swept keys other than method and theta."""
+    """One point of a sweep. `swept` has the swept keys other than method and theta.
+
+    An `optional` one was not asked for by name, and is left out where the data cannot serve it.
+    """
 
     settings: Settings
     swept: dict[str, str]
+    optional: bool = False
 
 
 def group_choices(group: str) -> list[str]:
@@ -41,13 +48,15 @@ def group_choices(group: str) -> list[str]:
 def compose_variants(dataset: str, words: Sequence[str]) -> list[Variant]:
     """Expand the sweeps in `words`. A key such as classifier.mu goes to the methods that have it.
 
-    With no method named, the methods and proportions are those of paper A's Table I; with no
-    theta, the data set's thetas.
+    `dataset` is a name or else a path. With no method named, the methods are those of paper A's
+    Table I, and so are the proportions unless the table's columns are groups of queries.
     """
     overrides = {override.key: override for override in map(parse_override, words)}
-    if not {"method", "classifier"} & overrides.keys():
-        overrides = {o.key: o for o in map(parse_override, TABLE_ONE)} | overrides
-    dataset_choice = _choice("dataset", dataset)
+    dataset_choice, path = _dataset(dataset)
+    if optional := not {"method", "classifier"} & overrides.keys():
+        grouped = "group_by" in overrides or _compose_groups(dataset_choice, FIRST_METHOD).group_by
+        defaults = TABLE_ONE[:1] if grouped else TABLE_ONE
+        overrides = {o.key: o for o in map(parse_override, defaults)} | overrides
     variants: list[Variant] = []
     known: set[str] = set()
     for values in itertools.product(*(override.values for override in overrides.values())):
@@ -63,20 +72,35 @@ def compose_variants(dataset: str, words: Sequence[str]) -> list[Variant]:
             for key, value in used.items()
             if len(overrides[key].values) > 1 and key not in ("method", "theta")
         }
-        for theta in [settings.theta] if "theta" in point else settings.dataset.thetas:
-            variant = Variant(replace(settings, theta=theta), swept)
-            variant.settings.check()
-            if variant not in variants:
-                variants.append(variant)
+        if path:
+            settings.dataset.path = str(path)
+            if "dataset.name" not in point:
+                settings.dataset.name = path.name
+        settings.check()
+        if (variant := Variant(settings, swept, optional)) not in variants:
+            variants.append(variant)
     for key in overrides.keys() - known:
         raise unknown("key", key.lstrip("+"), sorted({*known, *COMMAND_KEYS}))
     return variants
 
 
+def _dataset(name: str) -> tuple[str, Path | None]:
+    """The config for a name or a path. A name wins, so a folder called orl is written ./orl."""
+    names = [choice for choice in group_choices("dataset") if choice != "custom"]
+    if name.casefold() in names:
+        return name.casefold(), None
+    path = Path(name).expanduser()
+    if name and path.exists():
+        return "custom", path.resolve() if path.name in ("", "..") else path.absolute()
+    if path.suffix or len(path.parts) > 1:
+        raise UsageError(f"There is no file or folder {path}.")
+    raise unknown("data set", name, names)
+
+
 def _choice(group: str, name: str) -> str:
     choices = group_choices(group)
     if name.casefold() not in choices:
-        raise unknown("data set" if group == "dataset" else group, name, choices)
+        raise unknown(group, name, choices)
     return name.casefold()
 
 
@@ -102,7 +126,9 @@ def _dotted_keys(config: DictConfig | dict[Any, Any], prefix: str = "") -> Itera
 def _applies(key: str, keys: set[str]) -> bool:
     # As in Hydra, `+` adds a key; only the parameters of a class are open to that.
     name = key.lstrip("+")
-    return name in keys or (name != key and name.startswith(_OPEN_GROUPS))
+    return (
+        name in keys or name.startswith(_FILTERS) or (name != key and name.startswith(_OPEN_GROUPS))
+    )
 
 
 def _with_values(config: DictConfig, values: dict[str, str]) -> Settings:
@@ -113,6 +139,8 @@ def _with_values(config: DictConfig, values: dict[str, str]) -> Settings:
         except (OmegaConfBaseException, ValueError) as error:
             current = OmegaConf.select(config, key)
             current = OmegaConf.to_container(current) if OmegaConf.is_config(current) else current
+            if key == "theta":
+                current = 2
             kind = _KINDS.get(type(current), "of another type")
             raise UsageError(
                 f"{key} must be {kind}, not '{unquoted(text)}'. Try {key}={current}."

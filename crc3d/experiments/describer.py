@@ -10,14 +10,14 @@ import numpy as np
 from crc3d.data.cache import Arrays
 from crc3d.data.digests import digest_of, source_digest
 from crc3d.data.faces import Photo
-from crc3d.data.images import to_grey
+from crc3d.data.images import Box, to_grey
 from crc3d.experiments.plugins import instantiate, plugin_digest
 from crc3d.experiments.settings import AugmentSettings, Settings
 from crc3d.face.crop import resized_crop
 from crc3d.face.frame import Frame
 from crc3d.face.model_files import ModelFiles, locate_face_model
 
-SOURCES = ("data/images.py", "face/*.py", "features/*.py", "experiments/describer.py")
+SOURCES = ("face/*.py", "features/*.py", "experiments/describer.py")
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Describer:
     augment: AugmentSettings
     features: dict[str, Any]
     model: ModelFiles | None
+    # Keep each photo's own box in place of the frame, to match queries that have no landmarks.
+    unaligned: bool = False
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
@@ -36,35 +38,51 @@ class Describer:
     def key(self) -> str:
         model = self.model.digest if self.model else None
         features = plugin_digest(self.features)
-        return digest_of(self.frame, self.augment, features, model, source_digest(*SOURCES))
+        return digest_of(
+            self.frame, self.augment, self.unaligned, features, model, source_digest(*SOURCES)
+        )
+
+    @property
+    def views_a_photo(self) -> int:
+        """In training. A query has one."""
+        return 1 + 2 * len(self.augment.yaws)
 
     @property
     def augments(self) -> bool:
-        """Whether a photo yields more in training than as a query."""
-        return bool(self.augment.yaws)
+        return self.views_a_photo > 1
 
     @cached_property
     def extractor(self) -> Any:
         return instantiate(self.features)
 
     def describe(self, photo: Photo, landmarks: np.ndarray | None, training: bool) -> Arrays:
-        """Arrays with one row a view. A query has one view."""
-        views = self.views(to_grey(photo.read()), photo, landmarks, training)
+        """Arrays with one row a view."""
+        content = photo.read()
+        if content.ndim == 1:
+            return {"vectors": content[None]}
+        views = self.views(to_grey(content), photo, landmarks, training)
         return {"vectors": self.extractor(views)}
 
     def views(
         self, image: np.ndarray, photo: Photo, landmarks: np.ndarray | None, training: bool
     ) -> np.ndarray:
-        if self.model is None or landmarks is None:
-            return resized_crop(image, photo.box, self.frame.height, self.frame.width)[None]
+        turns = [side * yaw for yaw in self.augment.yaws for side in (-1, 1)] if training else []
+        if self.model is None or landmarks is None or (self.unaligned and not turns):
+            return self._as_it_is(image, photo)
         # numba and eos take a second to load, and a finished command needs neither.
         from crc3d.face.head import Head
         from crc3d.face.model import load_face_model
 
         head = Head(image, landmarks, load_face_model(self.model))
-        turns = [side * yaw for yaw in self.augment.yaws for side in (-1, 1)] if training else []
+        if self.unaligned:
+            box = photo.box or Box(0, 0, image.shape[1], image.shape[0])
+            turned = head.turned_in_box(self.frame, turns, box)
+            return np.concatenate([self._as_it_is(image, photo), turned])
         render = head.posed if self.augment.pose == "frontal" else head.turned
         return render(self.frame, [0.0, *turns])
+
+    def _as_it_is(self, image: np.ndarray, photo: Photo) -> np.ndarray:
+        return resized_crop(image, photo.box, self.frame.height, self.frame.width)[None]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crc3d.errors import UsageError
 from crc3d.experiments.describer import Described
 from crc3d.experiments.method import Method
 from crc3d.experiments.runs import Run
@@ -17,12 +18,16 @@ MOST_FOLDS = 5
 
 @dataclass(frozen=True, eq=False)
 class Material:
-    """A data set as one method sees it. `faceless` marks the photos where no face was found."""
+    """A data set as one method sees it. `faceless` marks the photos where no face was found.
+
+    Such a query cannot be aligned, so it meets `unaligned` views of the training photos.
+    """
 
     labels: np.ndarray
     faceless: np.ndarray
     training: Described
     queries: Described
+    unaligned: Described | None = None
 
 
 def evaluate(settings: Settings, material: Material, split: Split) -> Run:
@@ -38,14 +43,18 @@ def _classify(
 ) -> tuple[np.ndarray, np.ndarray]:
     predictions = np.empty((len(proportions), len(split.test)), dtype=np.int32)
     ranks = np.empty_like(predictions)
-    method = Method(settings).fit(material.training.of(split.train), material.labels)
-    size = max(COSTS_A_BLOCK // (len(proportions) * len(method.classes)), 1)
-    for start in range(0, len(split.test), size):
-        block = slice(start, start + size)
-        photos = split.test[block]
-        costs = method.costs(material.queries.of(photos), proportions)
-        predictions[:, block] = method.classes[costs.argmin(axis=2)]
-        ranks[:, block] = rank_of(costs, np.searchsorted(method.classes, material.labels[photos]))
+    faceless = material.faceless[split.test]
+    for training, served in [(material.training, ~faceless), (material.unaligned, faceless)]:
+        if training is None or not served.any():
+            continue
+        method = Method(settings).fit(training.of(split.train), material.labels)
+        blocks = -(-served.sum() * len(proportions) * len(method.classes) // COSTS_A_BLOCK)
+        for block in np.array_split(np.flatnonzero(served), blocks):
+            photos = split.test[block]
+            costs = method.costs(material.queries.of(photos), proportions)
+            truth = np.searchsorted(method.classes, material.labels[photos])
+            predictions[:, block] = method.classes[costs.argmin(axis=2)]
+            ranks[:, block] = rank_of(costs, truth)
     return predictions, ranks
 
 
@@ -61,6 +70,8 @@ def _choose_proportion(settings: Settings, material: Material, train: np.ndarray
     labels = material.labels[train]
     positions = rank_within_class(labels, train)
     spare = np.bincount(labels)[labels] > 1
+    if not spare.any():
+        raise UsageError("elimination=cv holds out a training image, so it needs theta=2.")
     right = np.zeros(len(settings.proportions), dtype=int)
     for fold in range(min(positions.max() + 1, MOST_FOLDS)):
         held_out = spare & (positions == fold)

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from crc3d.data.cache import ArrayCache, Arrays
-from crc3d.data.digests import digest_of, source_digest
+from crc3d.data.digests import digest_of
 from crc3d.data.faces import Photo
 from crc3d.experiments.describer import Described, Describer
+from crc3d.experiments.detection import detect, landmark_stage, prepare_detector
 from crc3d.experiments.settings import LandmarkSettings
 from crc3d.experiments.workers import Workers
+from crc3d.face.landmarks import bundled_landmarks
 
 PHOTOS_A_TASK = 32
 Landmarks = np.ndarray | None
@@ -25,21 +27,19 @@ class Preparation:
 
     def landmarks(self, photos: Sequence[Photo], settings: LandmarkSettings) -> list[Landmarks]:
         """Each photo's 68 points: its own, the bundled ones, or the detector's. None: no face."""
-        from crc3d.face.landmarks import bundled_landmarks, predictor_path
-
-        bundled = bundled_landmarks()
+        bundled = bundled_landmarks() if settings.detector == "dlib" else {}
         found = [
             bundled.get(photo.digest) if photo.landmarks is None else photo.landmarks
             for photo in photos
         ]
         missing = [index for index, points in enumerate(found) if points is None]
-        stage = digest_of(settings, source_digest("data/images.py", "face/landmarks.py"))
+        stage = landmark_stage(settings)
         detected = self._cached(
             "Finding faces",
-            _detect,
-            [(photos[index],) for index in missing],
+            detect,
+            [(photos[index], settings) for index in missing],
             [digest_of(stage, photos[index].key) for index in missing],
-            before=predictor_path,
+            before=partial(prepare_detector, settings),
         )
         for index, arrays in zip(missing, detected, strict=True):
             found[index] = arrays["points"]
@@ -56,7 +56,7 @@ class Preparation:
         """Describe `photos[i]` for each i in `indices`, which rise."""
         training = training and describer.augments
         descriptions = self._cached(
-            "Describing photos",
+            "Rendering views" if training else "Describing photos",
             describer.describe,
             [(photos[i], landmarks[i], training) for i in indices],
             [digest_of(describer.key, photos[i].key, landmarks[i], training) for i in indices],
@@ -71,7 +71,7 @@ class Preparation:
         keys: Sequence[str],
         before: Callable[[], object] = lambda: None,
     ) -> list[Arrays]:
-        """`before` runs first if there is work, so that workers do not race to a download."""
+        """`before` runs first, if there is any work."""
         entries = {key: entry for key in keys if (entry := self.cache.get(key)) is not None}
         pending = [(key, task) for key, task in zip(keys, tasks, strict=True) if key not in entries]
         if pending:
@@ -89,10 +89,3 @@ def _store(
     for key, arrays in computed.items():
         cache.put(key, arrays)
     return computed
-
-
-def _detect(photo: Photo) -> Arrays:
-    from crc3d.face.landmarks import dlib_landmarks
-
-    points = dlib_landmarks(photo.read(), photo.box)
-    return {"points": np.full((68, 2), np.nan) if points is None else points}

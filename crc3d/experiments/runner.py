@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from crc3d.data.cache import ArrayCache
 from crc3d.data.files import cache_folder
+from crc3d.experiments.memory import runs_that_fit
 from crc3d.experiments.preparation import Landmarks, Preparation
 from crc3d.experiments.runs import Run
 from crc3d.experiments.trials import Trial
@@ -48,13 +50,16 @@ class Runner:
         from crc3d.experiments.evaluation import evaluate
         from crc3d.experiments.method import Method
 
+        # A fault in the last method's settings should not wait for the runs of the first.
+        fitting = {}
         for trial in trials:
-            # A bad parameter of the last method should not wait for the runs of the first.
             Method(trial.settings)
+            fitting[trial] = _runs_that_fit(trial)
         for pending in by_material.values():
             material = self._material(pending)
             tasks = [(trial.settings, material, trial.splits[repeat]) for trial, repeat in pending]
-            for index, run in self.workers.map(_stage_name(pending), evaluate, tasks):
+            workers = replace(self.workers, most=min(fitting[trial] for trial, _ in pending))
+            for index, run in workers.map(_stage_name(pending), evaluate, tasks):
                 trial, repeat = pending[index]
                 trial.runs[repeat] = run
                 for store in self.stores:
@@ -73,18 +78,32 @@ class Runner:
 
         trial = pending[0][0]
         photos, describer = trial.faces.photos, trial.describer
+        splits = [trial.splits[repeat] for trial, repeat in pending]
+        trained = np.unique(np.concatenate([split.train for split in splits])).tolist()
+        used = np.unique(np.concatenate([trained, *(split.test for split in splits)])).tolist()
         preparation = Preparation(self.photo_cache, self.workers)
         landmarks: list[Landmarks] = [None] * len(photos)
         faceless = np.zeros(len(photos), dtype=bool)
         if trial.settings.uses_3d:
-            landmarks = preparation.landmarks(photos, trial.settings.landmarks)
-            faceless = np.array([points is None for points in landmarks])
-        everyone = range(len(photos))
-        queries = training = preparation.describe(describer, photos, landmarks, everyone, False)
+            found = preparation.landmarks([photos[i] for i in used], trial.settings.landmarks)
+            for index, points in zip(used, found, strict=True):
+                landmarks[index], faceless[index] = points, points is None
+
+        describe = partial(preparation.describe, photos=photos, landmarks=landmarks)
+        queries = training = describe(describer, indices=used, training=False)
         if describer.augments:
-            trained = np.unique(np.concatenate([t.splits[repeat].train for t, repeat in pending]))
-            training = preparation.describe(describer, photos, landmarks, trained.tolist(), True)
-        return Material(trial.faces.labels, faceless, training, queries)
+            training = describe(describer, indices=trained, training=True)
+        unaligned = None
+        if faceless.any():
+            unaligned = describe(replace(describer, unaligned=True), indices=trained, training=True)
+        return Material(trial.faces.labels, faceless, training, queries, unaligned)
+
+
+def _runs_that_fit(trial: Trial) -> int:
+    describer = trial.describer
+    dimensions = describer.describe(trial.faces.photos[0], None, False)["vectors"].shape[1]
+    atoms = max(len(split.train) for split in trial.splits) * describer.views_a_photo
+    return runs_that_fit(trial.settings, atoms, dimensions)
 
 
 def _stage_name(pending: Pending) -> str:

@@ -8,7 +8,9 @@ from crc3d.data.spec import DatasetSpec
 from crc3d.errors import UsageError, unknown
 
 NINE_PROPORTIONS = [tenths / 10 for tenths in range(1, 10)]
-SPLITS = ("per-subject", "shared", "first")
+SPLITS = ("per-subject", "shared", "first", "fixed")
+DUPLICATES = ("drop", "keep")
+DETECTORS = ("dlib", "fan")
 POSES = ("raw", "aligned", "frontal")
 
 
@@ -24,8 +26,8 @@ class MethodName:
 
 @dataclass
 class FrameSettings:
-    height: int = _from_dataset("height")
-    width: int = _from_dataset("width")
+    height: int | None = _from_dataset("height")
+    width: int | None = _from_dataset("width")
     eye_span: float = _from_dataset("eye_span")
     eye_row: float = _from_dataset("eye_row")
 
@@ -33,6 +35,7 @@ class FrameSettings:
 @dataclass
 class LandmarkSettings:
     detector: str = "dlib"
+    device: str = "cpu"
 
 
 @dataclass
@@ -45,8 +48,16 @@ class AugmentSettings:
 @dataclass
 class Settings:
     dataset: DatasetSpec = field(default_factory=DatasetSpec)
-    theta: int = 1
-    split: str = "per-subject"
+    duplicates: str = "drop"
+    # Unset: each of the data set's thetas.
+    theta: int | None = None
+    # One of SPLITS, or a splits.csv. Unset: fixed where a gallery is given, else per-subject.
+    split: str | None = None
+    # Filters on the photos' fields, each with a value or a list of values.
+    gallery: dict[str, Any] = field(default_factory=dict)
+    probe: dict[str, Any] = field(default_factory=dict)
+    # A field of the queries, such as their pose, by which to break the accuracy down.
+    group_by: str | None = None
     repeats: int = _from_dataset("repeats")
     seed: int = 0
 
@@ -65,6 +76,10 @@ class Settings:
     @property
     def uses_3d(self) -> bool:
         return self.augment.pose != "raw"
+
+    @property
+    def reads_splits(self) -> bool:
+        return (self.split or "").lower().endswith(".csv")
 
     @property
     def proportions(self) -> list[float]:
@@ -88,22 +103,25 @@ class Settings:
         _require_range("theta", self.theta, 1)
         _require_range("repeats", self.repeats, 1, 10_000)
         _require_range("seed", self.seed, 0)
-        _require_range("pca", self.pca or 0, 0)
+        _require_range("pca", self.pca, 0)
         _require_range("frame.height", self.frame.height, 1, 1024)
         _require_range("frame.width", self.frame.width, 1, 1024)
         for yaw in self.augment.yaws:
             _require_range("Each of augment.yaws", yaw, 0, 90)
-        if self.split not in SPLITS:
-            raise unknown("split", self.split, SPLITS)
-        if self.augment.pose not in POSES:
-            raise unknown("augment.pose", self.augment.pose, POSES)
+        for name, value, choices in [
+            ("split", None if self.reads_splits else self.split, SPLITS),
+            ("augment.pose", self.augment.pose, POSES),
+            ("duplicates", self.duplicates, DUPLICATES),
+            ("landmarks.detector", self.landmarks.detector, DETECTORS),
+        ]:
+            if value is not None and value not in choices:
+                raise unknown(name, value, choices)
         if self.augment.yaws and not self.uses_3d:
             raise UsageError("augment.yaws needs a 3D fit. Add augment=fan.")
-        if self.proportions and self.elimination == "cv" and self.theta < 2:
-            raise UsageError("elimination=cv holds out a training image, so it needs theta=2.")
+        _ = self.proportions
 
 
-def _require_range(name: str, value: float, low: float, high: float = math.inf) -> None:
-    if not low <= value <= high:
+def _require_range(name: str, value: float | None, low: float, high: float = math.inf) -> None:
+    if value is not None and not low <= value <= high:
         limit = f"at most {high}" if value > high else f"at least {low}"
         raise UsageError(f"{name} must be {limit}, not {value}.")

@@ -1,6 +1,5 @@
 """A trial: one method on one data set at one theta, over its repeated splits."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,13 +7,13 @@ import numpy as np
 
 from crc3d.data.digests import digest_of, source_digest
 from crc3d.data.faces import FaceSet
-from crc3d.data.loading import load_faces
-from crc3d.experiments.compose import Variant
 from crc3d.experiments.describer import Describer
+from crc3d.experiments.detection import landmark_stage
+from crc3d.experiments.fixed_splits import field_values
 from crc3d.experiments.plugins import plugin_digest
 from crc3d.experiments.runs import Run
 from crc3d.experiments.settings import Settings
-from crc3d.experiments.splits import Split, draw_split
+from crc3d.experiments.splits import Split
 
 
 @dataclass(eq=False)
@@ -22,6 +21,7 @@ class Trial:
     settings: Settings
     swept: dict[str, str]
     faces: FaceSet
+    splits: list[Split]
     runs: dict[int, Run] = field(default_factory=dict)
 
     @property
@@ -33,18 +33,9 @@ class Trial:
         return Describer.from_settings(self.settings)
 
     @cached_property
-    def splits(self) -> list[Split]:
-        settings = self.settings
-        repeats = 1 if settings.split == "first" else settings.repeats
-        return [
-            draw_split(self.faces.labels, settings.theta, settings.split, settings.seed, repeat)
-            for repeat in range(repeats)
-        ]
-
-    @cached_property
     def material_key(self) -> str:
         """Trials with the same key see the same vectors."""
-        landmarks = self.settings.landmarks if self.settings.uses_3d else None
+        landmarks = landmark_stage(self.settings.landmarks) if self.settings.uses_3d else None
         return digest_of(self.faces.fingerprint, landmarks, self.describer.key)
 
     @cached_property
@@ -66,14 +57,24 @@ class Trial:
         """Per cent, of shape (repeats, proportions)."""
         return np.array([self.runs[repeat].accuracies for repeat in range(len(self.splits))])
 
+    @cached_property
+    def groups(self) -> dict[str, np.ndarray]:
+        """For each value of the `group_by` field among the queries, a mask over the photos."""
+        if not self.settings.group_by:
+            return {}
+        values = np.array(field_values(self.faces.photos, self.settings.group_by))
+        asked = values[np.concatenate([split.test for split in self.splits])].tolist()
+        return {value: values == value for value in sorted(set(asked), key=_numbers_first)}
 
-def plan_trials(variants: Sequence[Variant]) -> list[Trial]:
-    """Load each data set once."""
-    loaded: dict[str, FaceSet] = {}
-    trials = []
-    for variant in variants:
-        key = digest_of(variant.settings.dataset)
-        if key not in loaded:
-            loaded[key] = load_faces(variant.settings.dataset)
-        trials.append(Trial(variant.settings, variant.swept, loaded[key]))
-    return trials
+    def group_accuracies(self, group: str) -> np.ndarray:
+        """Per cent, of shape (splits that have a query in the group, proportions)."""
+        runs = [self.runs[repeat] for repeat in sorted(self.runs)]
+        ranks = [run.ranks[:, self.groups[group][run.queries]] for run in runs]
+        return np.array([100 * (part == 1).mean(axis=1) for part in ranks if part.size])
+
+
+def _numbers_first(value: str) -> tuple[float, str]:
+    try:
+        return float(value), ""
+    except ValueError:
+        return np.inf, value

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -15,10 +16,11 @@ Progress = Callable[[str, int, int], None]
 
 @dataclass(frozen=True)
 class Workers:
-    """`jobs` is the number of cores to use; None means all."""
+    """`jobs` is the number of cores to use; None means all. At most `most` tasks run at once."""
 
     jobs: int | None = None
     progress: Progress = lambda stage, done, total: None
+    most: int = sys.maxsize
 
     def map(
         self, stage: str, function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]]
@@ -38,7 +40,7 @@ class Workers:
         from threadpoolctl import threadpool_limits
 
         jobs = min(self.jobs or joblib.cpu_count(), joblib.cpu_count())
-        if jobs == 1 or len(tasks) == 1:
+        if min(jobs, len(tasks), self.most) == 1:
             for index, task in enumerate(tasks):
                 with threadpool_limits(jobs):
                     result = function(*task)
@@ -47,7 +49,9 @@ class Workers:
         with joblib.parallel_config(
             "loky", inner_max_num_threads=1, initializer=_serve, initargs=(os.getpid(),)
         ):
-            parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
+            parallel = joblib.Parallel(
+                min(jobs, self.most), return_as="generator_unordered", batch_size=1
+            )
         yield from parallel(
             joblib.delayed(_numbered)(index, function, task) for index, task in enumerate(tasks)
         )

@@ -1,12 +1,15 @@
 """A photo lifted into 3D, from which views at other poses are rendered."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
+from crc3d.data.images import Box
 from crc3d.errors import UsageError
 from crc3d.face.camera import DISTANCE, Camera, rotation
+from crc3d.face.crop import resized_crop
 from crc3d.face.frame import Frame
 from crc3d.face.model import PIVOT_AHEAD, FaceModel
 from crc3d.face.rasteriser import paint, rasterise
@@ -24,6 +27,8 @@ BACKGROUND_PROBES = np.array([(x, y, -0.5, 1) for x in (-1.5, 1.5) for y in np.l
 SAMPLES_PER_TEXEL = 5
 # The lookup is bilinear, which blurs unless the texture is enlarged by a better filter first.
 ENLARGEMENT = 3
+# A face box stays on this point inside the head as it turns, not on the nose.
+BOX_PIVOT = np.array([0, 0, -0.6])
 
 
 class Head:
@@ -52,12 +57,29 @@ class Head:
         """Views at absolute yaws, with no pitch or roll. Yaw 0 is the frontal view."""
         return self._render(frame, np.asarray(yaws), 0.0)
 
+    def turned_in_box(self, frame: Frame, yaws: Sequence[float], box: Box) -> np.ndarray:
+        """Turned views as the photo's own `box` would show them, to match unaligned crops.
+
+        Only the frame's size counts.
+        """
+        photo = self.fit.camera
+        sides = np.array([box.right - box.left, box.bottom - box.top])
+        zoom = max(frame.height, frame.width) / sides.max()
+        width, height = np.maximum(np.rint(sides * zoom), 1).astype(int).tolist()
+        views = []
+        for turned in _rotations(np.add(yaws, self.fit.yaw), self.fit.pitch, self.fit.roll):
+            shift = photo.scale * (photo.rotation - turned)[:2] @ BOX_PIVOT * [1, -1]
+            centre = (photo.centre + shift + 0.5 - [box.left, box.top]) * zoom - 0.5
+            camera = Camera(turned[None], photo.scale * zoom, centre)
+            view = self._draw(replace(frame, height=height, width=width), camera)[0]
+            views.append(resized_crop(view, None, frame.height, frame.width))
+        return np.array(views)
+
     def _render(self, frame: Frame, yaws: np.ndarray, pitch: float) -> np.ndarray:
-        # The compiled loops do not check their indices, and NaN would send them anywhere.
-        if not np.isfinite(yaws).all():
-            raise UsageError("Each yaw must be a finite number of degrees.")
-        rotations = rotation(np.clip(yaws, -90, 90), pitch)
-        camera = _framing(frame, rotations)
+        return self._draw(frame, _framing(frame, _rotations(yaws, pitch)))
+
+    def _draw(self, frame: Frame, camera: Camera) -> np.ndarray:
+        rotations = camera.rotation
         buffers = self._rasterise(frame, camera, self._mirror_shares(rotations))
         texture, to_texture = self._texture(frame, camera.scale)
         to_depths = self._depth_camera.matrix[0]
@@ -122,6 +144,13 @@ class Head:
         pixels = np.clip(scaled[:, 1::-1] / scaled[:, 2:3], 0, np.subtract(texture.shape[:2], 1))
         colours = np.sort(texture[tuple(pixels.astype(int).T)], axis=0)
         return colours[len(colours) // 2]
+
+
+def _rotations(yaws: np.ndarray, pitch: float, roll: float = 0.0) -> np.ndarray:
+    # The compiled loops do not check their indices, and NaN would send them anywhere.
+    if not np.isfinite(yaws).all():
+        raise UsageError("Each yaw must be a finite number of degrees.")
+    return rotation(np.clip(yaws, -90, 90), pitch, roll)
 
 
 def _framing(frame: Frame, rotations: np.ndarray) -> Camera:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from crc3d.experiments.trials import Trial
 
 
 def caption(trials: Sequence[Trial]) -> str:
-    parts = (_protocol, _data, _face_model, _projection)
+    parts = (_protocol, _data, _left_out, _face_model, _faceless, _projection)
     return " ".join(dict.fromkeys(text for part in parts for t in trials if (text := part(t))))
 
 
@@ -23,6 +24,11 @@ def _protocol(trial: Trial) -> str:
     settings, repeats = trial.settings, len(trial.splits)
     if settings.split == "first":
         return "Accuracy in per cent; each person's first images train."
+    if settings.split == "fixed":
+        gallery, probe = _conditions(settings.gallery), _conditions(settings.probe)
+        return f"Accuracy in per cent. Gallery: {gallery}; probes: {probe}."
+    if settings.reads_splits:
+        return f"Accuracy in per cent, over the splits in {Path(str(settings.split)).name}."
     spread = f"mean±std over {repeats} {settings.split} splits"
     if repeats == 1:
         spread = f"one {settings.split} split"
@@ -33,6 +39,36 @@ def _data(trial: Trial) -> str:
     faces, dataset = trial.faces, trial.settings.dataset
     size = f"{len(faces.photos)} images of {len(faces.subjects)} people"
     return " ".join([f"{dataset.name}: {faces.origin}, {size}.", *faces.notes])
+
+
+def _conditions(conditions: dict[str, Any]) -> str:
+    values = {k: "/".join(map(str, v)) if isinstance(v, list) else v for k, v in conditions.items()}
+    return ", ".join(f"{name} {value}" for name, value in values.items()) or "the rest"
+
+
+def _left_out(trial: Trial) -> str:
+    faces, settings = trial.faces, trial.settings
+    enrolled = set(faces.labels[trial.splits[0].train].tolist())
+    names = [name for label, name in enumerate(faces.subjects) if label not in enrolled]
+    if not names:
+        return ""
+    reason = f"too few images for θ={settings.theta}"
+    if settings.split == "fixed" or settings.reads_splits:
+        reason = "no gallery image"
+    people = "person" if len(names) == 1 else "people"
+    return f"Left out, with {reason}: {len(names)} {people} ({listing(names)})."
+
+
+def _faceless(trial: Trial) -> str:
+    runs = trial.runs.values()
+    missed = {photo for run in runs for photo in run.queries[run.faceless]}
+    if not missed:
+        return ""
+    asked = {photo for run in runs for photo in run.queries}
+    return (
+        f"No face was found in {len(missed)} of {len(asked)} query images; "
+        "they are classified unaligned, and count."
+    )
 
 
 def _face_model(trial: Trial) -> str:

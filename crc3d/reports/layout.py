@@ -11,12 +11,29 @@ from crc3d.reports.table import Cell, Table
 
 def tables_of(trials: Sequence[Trial]) -> list[Table]:
     """Methods by thetas or, where proportions are swept, methods by proportions for each theta."""
+    if trials[0].settings.group_by:
+        return [_table_by_group(trials)]
     if all(trial.accuracies.shape[1] == 1 for trial in trials):
         return [_table(trials, by_proportion=False)]
-    by_theta: dict[int, list[Trial]] = defaultdict(list)
+    by_theta: dict[int | None, list[Trial]] = defaultdict(list)
     for trial in trials:
         by_theta[trial.settings.theta].append(trial)
     return [_table(group, by_proportion=True) for group in by_theta.values()]
+
+
+def _table_by_group(trials: Sequence[Trial]) -> Table:
+    first = trials[0].settings
+    table = Table(f"{first.dataset.name}, by the queries' {first.group_by}", "Method")
+    several_thetas = len({trial.settings.theta for trial in trials}) > 1
+    for trial in trials:
+        settings = trial.settings
+        label = f"{trial.label} θ={settings.theta}" if several_thetas else trial.label
+        for index, proportion in enumerate(settings.proportions[: trial.accuracies.shape[1]]):
+            cells = {g: Cell.of(trial.group_accuracies(g)[:, index]) for g in trial.groups}
+            cells["All"] = Cell.of(trial.accuracies[:, index])
+            table.rows[f"{label}, {proportion:.0%} out" if proportion else label] = cells
+    table.caption = caption(trials)
+    return table
 
 
 def _table(trials: Sequence[Trial], by_proportion: bool) -> Table:
@@ -29,7 +46,9 @@ def _table(trials: Sequence[Trial], by_proportion: bool) -> Table:
         settings = trial.settings
         chosen = settings.elimination == "cv"
         for proportion, accuracies in zip(settings.proportions, trial.accuracies.T, strict=False):
-            figure = None if chosen else published_for(settings, proportion)
+            figure = (
+                None if chosen or settings.split == "fixed" else published_for(settings, proportion)
+            )
             column = f"{100 * proportion:g}%" if by_proportion else f"θ={settings.theta}"
             cell = Cell.of(accuracies, figure.mean if figure else None)
             table.rows.setdefault(trial.label, {})[column] = cell

@@ -3,6 +3,7 @@
 import dataclasses
 import platform
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -37,6 +38,7 @@ def write_tables(folder: Path, stem: str, tables: Sequence[Table]) -> None:
 def write_output(folder: Path, trials: Sequence[Trial], tables: Sequence[Table]) -> None:
     write_tables(folder, "table", tables)
     write_text(folder / "runs.csv", csv_text(run_records(trials)))
+    write_text(folder / "splits.csv", csv_text(_split_records(trials)))
     config = {"provenance": provenance(), "trials": [_resolved(trial) for trial in trials]}
     write_text(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
 
@@ -58,6 +60,20 @@ def run_records(trials: Sequence[Trial]) -> Iterator[dict[str, Any]]:
                     **trial.swept,
                     "run": trial.run_keys[repeat],
                 }
+
+
+def _split_records(trials: Sequence[Trial]) -> Iterator[dict[str, Any]]:
+    """In the form that `split=splits.csv` reads. A sweep over seeds numbers its splits on."""
+    seen: dict[int | None, set[str]] = defaultdict(set)
+    for trial in trials:
+        theta, photos = trial.settings.theta, trial.faces.photos
+        for split in trial.splits:
+            if (key := digest_of(split.train, split.test)) in seen[theta]:
+                continue
+            for role, indices in {"gallery": split.train, "probe": split.test}.items():
+                place = {"theta": theta, "repeat": len(seen[theta]), "role": role}
+                yield from (place | {"image": photos[index].name} for index in indices)
+            seen[theta].add(key)
 
 
 def provenance() -> dict[str, Any]:

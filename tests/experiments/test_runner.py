@@ -8,8 +8,9 @@ from crc3d.experiments import evaluation, trials
 from crc3d.experiments.compose import compose_variants
 from crc3d.experiments.evaluation import rank_of
 from crc3d.experiments.method import Method
+from crc3d.experiments.planning import plan_trials
 from crc3d.experiments.runner import Runner
-from crc3d.experiments.trials import Trial, plan_trials
+from crc3d.experiments.trials import Trial
 from crc3d.experiments.workers import Workers
 
 
@@ -55,7 +56,7 @@ def test_every_change_of_setting_changes_the_key():
 def test_a_change_of_data_or_code_changes_the_key(monkeypatch):
     trial = trial_of()
     photos = [*trial.faces.photos[:-1], replace(trial.faces.photos[-1], digest="other")]
-    assert Trial(trial.settings, {}, FaceSet(photos, "")).run_keys != trial.run_keys
+    assert Trial(trial.settings, {}, FaceSet(photos, ""), trial.splits).run_keys != trial.run_keys
     monkeypatch.setattr(trials, "source_digest", lambda *patterns: "edited")
     assert trial_of().run_keys != trial.run_keys
 

@@ -1,0 +1,34 @@
+"""The landmark detector that the settings choose."""
+
+import numpy as np
+
+from crc3d.data.cache import Arrays
+from crc3d.data.digests import digest_of, source_digest
+from crc3d.data.faces import Photo
+from crc3d.experiments.settings import LandmarkSettings
+from crc3d.face.fan import fan_landmarks, fan_version, prepare_fan
+from crc3d.face.landmarks import dlib_landmarks, predictor_path
+
+
+def landmark_stage(settings: LandmarkSettings) -> str:
+    """Covers all that a detection depends on, apart from the photo."""
+    if settings.detector == "fan":
+        return digest_of(settings.device, fan_version(), source_digest("face/*.py"))
+    return source_digest("face/landmarks.py", "face/ibug.py")
+
+
+def prepare_detector(settings: LandmarkSettings) -> None:
+    """Fetch its model, so that workers do not race to a download."""
+    if settings.detector == "fan":
+        prepare_fan(settings.device)
+    else:
+        predictor_path()
+
+
+def detect(photo: Photo, settings: LandmarkSettings) -> Arrays:
+    """The photo's `points`, which are NaN where there is no face."""
+    if settings.detector == "fan":
+        points = fan_landmarks(photo.read(), photo.box, settings.device)
+    else:
+        points = dlib_landmarks(photo.read(), photo.box)
+    return {"points": np.full((68, 2), np.nan) if points is None else points}
