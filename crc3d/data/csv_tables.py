@@ -50,7 +50,9 @@ class Table:
         try:
             with self.path.open(encoding="utf-8-sig", newline="") as file:
                 lines = islice(file, self.header_line, None)
-                reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+                reader = csv.reader(
+                    lines, delimiter=self.delimiter, skipinitialspace=True, strict=True
+                )
                 for raw in reader:
                     line, cells = self.header_line + reader.line_num, [c.strip() for c in raw]
                     if any(cells[len(self.columns) :]):

@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from crc3d.data.csv_tables import EXTENSIONS, PATH_COLUMNS, SUBJECT_COLUMNS, Table, find_table
 from crc3d.data.images import Box
+from crc3d.data.samples import plain_name
 from crc3d.errors import Crc3dError
 
 CORNERS = ("left", "top", "right", "bottom")
@@ -56,7 +57,8 @@ def read_manifest(path: Path) -> list[Entry]:
                 "Paths are relative to the manifest's folder."
             )
         box = _box(table, line, {column: cells.pop(column) for column in box_columns})
-        entries.append(Entry(path.parent / name, name, cells.pop(subject_column), box, cells))
+        subject = plain_name(cells.pop(subject_column))
+        entries.append(Entry(path.parent / name, name, subject, box, cells))
     return entries
 
 

@@ -20,7 +20,8 @@ SYMMETRY_MARGIN = 0.3
 def folded(flat: np.ndarray, shape: list[int] | None, order: str | None, where: str) -> np.ndarray:
     """(samples, pixels) as (samples, rows, columns[, 3]), inferring what is None."""
     pixels = flat.shape[1]
-    few = flat[:: math.ceil(len(flat) / SAMPLES_EXAMINED)].astype(np.float32)
+    # Every n-th sample could be the same light for each person.
+    few = flat[np.random.default_rng(0).permutation(len(flat))[:SAMPLES_EXAMINED]].astype("f4")
     if shape is None:
         line = _line_length(few)
         if line is None:

@@ -1,5 +1,6 @@
 """What a file that holds a whole data set gives."""
 
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +29,11 @@ def subject_names(labels: np.ndarray, where: str) -> list[str]:
     return names
 
 
+def plain_name(text: str) -> str:
+    """One spelling for names that look alike, lest a no-break space make a second person."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
 def require_finite(samples: np.ndarray | list[np.ndarray], where: str, unit: str) -> None:
     """Refuse the first sample that holds NaN or infinity, counted from 1."""
     for number, sample in enumerate(samples, 1):
@@ -50,4 +56,4 @@ def _name(label: object) -> str:
         label = label.decode(errors="backslashreplace")
     if isinstance(label, float):
         return "" if not np.isfinite(label) else str(int(label) if label.is_integer() else label)
-    return str(label).strip()
+    return plain_name(str(label))

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from crc3d.data.csv_tables import PATH_COLUMNS, SUBJECT_COLUMNS, find_table
-from crc3d.data.samples import Samples, require_finite, require_room, subject_names
+from crc3d.data.samples import Samples, plain_name, require_finite, require_room, subject_names
 from crc3d.errors import Crc3dError
 
 LABEL_ARRAYS = (*SUBJECT_COLUMNS, "subjects", "labels", "y", "gnd")
@@ -86,7 +86,7 @@ def _from_csv(path: Path) -> Samples:
         if not cells[label]:
             raise Crc3dError(f"Line {line} of {path} has no {label}. Fill it in.")
         items.append(np.array([table.number(line, name, cells[name]) for name in features]))
-        subjects.append(cells[label])
+        subjects.append(plain_name(cells[label]))
         require_room(len(items) * len(features), path)
     if not (items and features):
         raise Crc3dError(f"{path} holds no features. Give a row of numbers for each sample.")
