@@ -1,5 +1,6 @@
 name: ORL
 published: ORL
+packaged: true
 thetas: [2, 3, 4]
 height: 56
 width: 46

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from crc3d.cli.data import data
 from crc3d.cli.render import render
 from crc3d.cli.run import run
 from crc3d.errors import Crc3dError, UsageError
@@ -16,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run, render):
+for command in (run, render, data):
     app.command()(command)
 
 

@@ -12,7 +12,11 @@ from crc3d.data.images import Box, read_image
 
 @dataclass(frozen=True, eq=False)
 class Photo:
-    """One labelled image. A file is decoded again when needed, so a set need not fit in memory."""
+    """One labelled image. A file is decoded again when needed, so a set need not fit in memory.
+
+    `shape` is the (rows, columns) of the box, or else of the image. Where `source` is a feature
+    vector, it is (0, 0).
+    """
 
     name: str
     subject: str
@@ -21,6 +25,7 @@ class Photo:
     box: Box | None = None
     landmarks: np.ndarray | None = None
     fields: dict[str, str] = field(default_factory=dict)
+    shape: tuple[int, int] = (0, 0)
 
     def read(self) -> np.ndarray:
         return read_image(self.source) if isinstance(self.source, Path) else self.source
@@ -33,11 +38,21 @@ class Photo:
 
 @dataclass(frozen=True, eq=False)
 class FaceSet:
-    """`origin` names the copy for captions, without a path. `notes` are faults found in it."""
+    """`origin` names the copy for captions, without a path. `notes` are faults found in it.
+
+    A `stand_in` is too unlike the papers' copy to be set against their figures.
+    """
 
     photos: list[Photo]
     origin: str
     notes: list[str] = field(default_factory=list)
+    stand_in: bool = False
+
+    @property
+    def holds_vectors(self) -> bool:
+        """Whether each photo's source is a feature vector, and no image."""
+        source = self.photos[0].source
+        return isinstance(source, np.ndarray) and source.ndim == 1
 
     @cached_property
     def subjects(self) -> list[str]:

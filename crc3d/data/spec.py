@@ -1,6 +1,61 @@
 """What a file in `configs/dataset/` says."""
 
 from dataclasses import dataclass, field
+from typing import Any
+
+from crc3d.data.mat_options import MatOptions
+
+
+@dataclass
+class Derived:
+    """A field worked out from the field `source`, for photos that lack it.
+
+    `values` maps each new value to the source's values that give it. With no `values`, it is the
+    source's number without its sign, plus `offset`.
+    """
+
+    name: str = ""
+    source: str = ""
+    values: dict[str, list[Any]] = field(default_factory=dict)
+    offset: int = 0
+
+
+@dataclass
+class Layout:
+    """One way in which copies of a set name their files: images, or .mat files."""
+
+    name: str = ""
+    pattern: str = ""
+    # Fields to respell, as format strings over the pattern's fields.
+    spell: dict[str, str] = field(default_factory=dict)
+    derive: list[Derived] = field(default_factory=list)
+    # A key of `boxes.READERS`.
+    boxes: str | None = None
+    mat: MatOptions = field(default_factory=MatOptions)
+
+
+@dataclass
+class Source:
+    """An archive that the set's makers offer to everyone."""
+
+    name: str = ""
+    url: str = ""
+    sha256: str | None = None
+
+
+@dataclass
+class Subset:
+    """Which photos of a copy are used. The steps apply in this order."""
+
+    # The values that each field may have.
+    where: dict[str, list[Any]] = field(default_factory=dict)
+    # Refuse a copy that lacks one of those values.
+    complete: bool = False
+    # The first `shots` photos of the people who have that many. With `per`, up to that many for
+    # each value of this field.
+    shots: int | None = None
+    per: str | None = None
+    people: int | None = None
 
 
 @dataclass
@@ -8,13 +63,31 @@ class DatasetSpec:
     name: str = "faces"
     # The set's name in the papers' tables, if its figures apply to this subset.
     published: str | None = None
+    # Published figures are no yardstick for this subset, or for images of under `least_rows` rows.
+    stand_in: bool = False
+    least_rows: int = 0
+
+    # The copy: at `path`, else packaged (ORL), else under one of the names in `stored_as` in a
+    # data folder, else downloaded. `access` tells how to get one by hand.
     path: str | None = None
+    packaged: bool = False
+    stored_as: list[str] = field(default_factory=list)
+    downloads: list[Source] = field(default_factory=list)
+    access: str = ""
+
+    # The user's own file names, such as {subject}_{pose}. It takes the place of `layouts`.
+    pattern: str | None = None
+    layouts: list[Layout] = field(default_factory=list)
+    mat: MatOptions = field(default_factory=MatOptions)
+    derive: list[Derived] = field(default_factory=list)
+    subset: Subset = field(default_factory=Subset)
 
     thetas: list[int] = field(default_factory=lambda: [1])
     repeats: int = 10
 
-    height: int = 64
-    width: int = 64
+    # None stands for a size that follows from the images.
+    height: int | None = 64
+    width: int | None = 64
     eye_span: float = 0.65
     eye_row: float = 0.38
     # Each yaw, in degrees, is rendered to both sides.

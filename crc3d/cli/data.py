@@ -1,0 +1,34 @@
+"""crc3d data"""
+
+
+def data() -> None:
+    """Show which data sets are present and where, and how to get the others."""
+    import typer
+
+    from crc3d.cli.terminal import print_grid
+    from crc3d.data.copies import find_copy, how_to_get
+    from crc3d.data.loading import is_present
+    from crc3d.errors import Crc3dError
+    from crc3d.experiments.compose import compose_variants, group_choices
+
+    rows, advice = [], []
+    for name in group_choices("dataset"):
+        if name == "custom":
+            continue
+        spec = compose_variants(name, ["method=crc"])[0].settings.dataset
+        place = "installed with crc3d" if spec.packaged else ", ".join(map(str, find_copy(spec)))
+        try:
+            if is_present(spec):
+                rows.append([name, "present", place])
+                continue
+        except Crc3dError as error:
+            rows.append([name, "unreadable", place])
+            advice.append(f"{name}: {error}")
+            continue
+        absent = "downloads on first use" if spec.downloads else "missing"
+        rows.append([name, "incomplete" if place else absent, place])
+        advice.append(f"{name}: {how_to_get(spec)}")
+    print_grid(["Data set", "State", "Place"], rows)
+    for line in advice:
+        typer.echo(line + "\n")
+    typer.echo("Your own faces: crc3d run PATH, with a folder, archive, manifest CSV or .mat file.")
