@@ -65,7 +65,11 @@ def _numbered(
 
 def _serve(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+    from joblib.externals.loky import process_executor
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # loky takes a large run after small ones for a leak, and restarts the worker with a warning.
+    process_executor._USE_PSUTIL = False
 
     def watch() -> None:
         while os.getppid() == parent:
