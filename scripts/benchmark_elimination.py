@@ -38,7 +38,9 @@ class Case(NamedTuple):
 
 CASES = {
     "orl": Case(40, (56, 46), experiment_queries=320, timed_queries=320, literal_queries=10),
-    "feret-size": Case(200, (40, 40), experiment_queries=1000, timed_queries=16, literal_queries=1),
+    "feret-size": Case(
+        200, (40, 40), experiment_queries=1000, timed_queries=128, literal_queries=1
+    ),
 }
 
 

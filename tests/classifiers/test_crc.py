@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from crc3d.classifiers.base import removal_count, unit_rows
 from crc3d.classifiers.crc import CRC
-from crc3d.classifiers.solvers import ridge_elimination_dims
+from crc3d.classifiers.solvers import ridge_elimination_atoms, ridge_elimination_dims
 from crc3d.classifiers.solvers.ridge_elimination import RidgeElimination
 from crc3d.errors import UsageError
 
@@ -126,6 +126,18 @@ def test_zero_query_removes_classes_in_order(dimensions):
     costs = CRC(elimination=0.5, rule="regularised").fit(atoms, labels).costs(queries[2:3])
     assert np.isfinite(costs).all()
     assert costs.argmin() == 7
+
+
+@pytest.mark.parametrize("twins", [False, True])
+def test_queries_that_step_together(monkeypatch, twins):
+    monkeypatch.setattr(ridge_elimination_atoms, "CACHED_BYTES", 0)
+    atoms, labels, queries = faces(UNEQUAL + [4] * 25, 250, queries=27)
+    if twins:
+        copies = unit_rows(atoms + 1e-9 * np.random.default_rng(1).normal(size=atoms.shape))
+        few = labels < 3
+        atoms, labels = np.vstack([atoms, copies[few]]), np.concatenate([labels, labels[few] + 40])
+    with threadpool_limits(1):
+        assert_literal(atoms, labels, queries)
 
 
 def test_downdates_that_do_not_fit_the_cache(monkeypatch):

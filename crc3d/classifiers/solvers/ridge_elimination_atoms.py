@@ -5,14 +5,13 @@ a0 - H[:, R] w, where H[R, R] w = a0[R]. Removing a class adds rows to the facto
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from itertools import product
 
 import numpy as np
 from scipy.linalg import cho_solve
 
 from crc3d.classifiers.solvers.blas import (
     NO,
-    RIGHT,
     TRANSPOSE,
     UPPER,
     blas_address,
@@ -20,9 +19,9 @@ from crc3d.classifiers.solvers.blas import (
     lapack_address,
 )
 from crc3d.classifiers.solvers.ridge import lost_in_rounding, ridge_factor
+from crc3d.classifiers.solvers.ridge_elimination_factor import ROUTINES, Problem, advance, new_state
 from crc3d.classifiers.solvers.ridge_elimination_steps import (
     GONE,
-    KEPT_ERROR,
     ROUNDING,
     OrthogonalClasses,
     Record,
@@ -38,30 +37,13 @@ SMALLEST_RESTART = 64
 REFINED = 1e-12
 REFINED_SAFETY = 1e4
 MOST_REFINEMENTS = 5
+# An inverse larger than this leaves the processor's cache, so several queries share each reading.
+CACHED_BYTES = 8 << 20
+LARGEST_BATCH = 8
+BATCH_BYTES = 320 << 20
 
 _INVERSION = lapack_address("dpotrf"), lapack_address("dpotri")
-_UPDATE = (*map(blas_address, ("strsm", "ssyrk", "sgemv", "strsv")), lapack_address("spotrf"))
-
-
-class _Problem(NamedTuple):
-    """One query on the atoms of the latest inverse. Classes removed before that are empty."""
-
-    inverse: np.ndarray
-    bounds: np.ndarray
-    lengths: np.ndarray
-    coordinates: np.ndarray
-    full_code: np.ndarray
-    distances: np.ndarray
-    precision: float
-
-
-class _State(NamedTuple):
-    """`factor` is L, with LL' = H[R, R]; `order` is R; `forward` is L^-1 a0[R]."""
-
-    factor: np.ndarray
-    order: np.ndarray
-    forward: np.ndarray
-    residuals: np.ndarray
+_REFINEMENT = blas_address("strsv"), blas_address("dsymv")
 
 
 class AtomsForm:
@@ -70,6 +52,7 @@ class AtomsForm:
     def __init__(self, classes: OrthogonalClasses, mu: float) -> None:
         self.classes = classes
         self.mu = mu
+        self.precision = classes.precision(mu)
         self.gram = classes.atoms @ classes.atoms.T
         self.inverse = self._invert(np.arange(len(self.gram)))
         self.rounded = self.inverse.astype(np.float32)
@@ -83,45 +66,88 @@ class AtomsForm:
         self, queries: np.ndarray, records: Sequence[Record]
     ) -> Iterator[tuple[int, int]]:
         """Fill the records. Yield (query, step) at each close call that refinement leaves open."""
-        classes = self.classes
-        coordinates, distances = classes.project(queries)
-        correlations = coordinates * classes.lengths
-        codes = correlations @ self.inverse
-        precision = classes.precision(self.mu)
-        refined_error = REFINED_SAFETY * (REFINED + precision - ROUNDING)
-        memory = np.empty(self.rounded.size, np.float32)
-        phases = self._phases(len(records[0].removed))
-        for q, record in enumerate(records):
-            sizes = np.diff(classes.bounds)
-            kept, exact, full_code = np.arange(len(self.gram)), self.inverse, codes[q]
-            inverse = self.rounded
-            for step, end in phases:
-                if step:
-                    sizes[record.removed[:step]] = 0
-                    kept = np.flatnonzero(np.repeat(sizes, np.diff(classes.bounds)))
-                    exact = self._invert(kept)
-                    inverse, full_code = exact.astype(np.float32), exact @ correlations[q, kept]
-                lengths = classes.lengths[kept].astype(np.float32)
-                along, code = coordinates[q, kept].astype(np.float32), full_code.astype(np.float32)
-                bounds = np.concatenate([[0], np.cumsum(sizes)])
-                problem = _Problem(inverse, bounds, lengths, along, code, distances[q], precision)
-                state = _State(
-                    factor=memory[: inverse.size].reshape(inverse.shape),
-                    order=np.empty(len(kept), np.int64),
-                    forward=np.empty(len(kept), np.float32),
-                    residuals=np.where(sizes > 0, 0, GONE),
-                )
-                work = np.empty((3 + sizes.max()) * len(kept), np.float32)
-                while (step := _advance(_UPDATE, problem, state, work, record, step, end)) < end:
-                    gone = state.residuals == GONE
-                    refined = np.zeros(len(self.gram))
-                    refined[kept] = _refined_code(exact, full_code, state, sizes[gone].sum())
-                    residuals = np.where(gone, GONE, classes.residuals(queries[q], refined))
-                    if not record_step(residuals, step, record) > refined_error:
-                        yield q, step
-                    step += 1
+        coordinates, distances = self.classes.project(queries)
+        codes = (coordinates * self.classes.lengths) @ self.inverse
+        sizes = np.diff(self.classes.bounds)
+        first, *later = self._phases(len(records[0].removed))
+        width = 1
+        if self.rounded.nbytes > CACHED_BYTES:
+            factor_bytes = 4 * _capacity(sizes, first) ** 2
+            width = min(max(BATCH_BYTES // factor_bytes, 1), LARGEST_BATCH)
+        for batch in np.array_split(np.arange(len(queries)), -(-len(queries) // width)):
+            problem = self._problem(
+                self.rounded, sizes, coordinates[batch], codes[batch], distances[batch]
+            )
+            yield from self._run(
+                problem, self.inverse, codes[batch], first, batch, queries, records
+            )
+            for q, steps in product(batch, later):
+                left = sizes.copy()
+                left[records[q].removed[: steps.start]] = 0
+                kept = self._kept(left)
+                exact, along = self._invert(kept), coordinates[[q]][:, kept]
+                code = (along * self.classes.lengths[kept]) @ exact
+                problem = self._problem(exact.astype(np.float32), left, along, code, distances[[q]])
+                yield from self._run(problem, exact, code, steps, [q], queries, records)
 
-    def _phases(self, removals: int) -> list[tuple[int, int]]:
+    def _kept(self, sizes: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(np.repeat(sizes, np.diff(self.classes.bounds)))
+
+    def _problem(
+        self,
+        inverse: np.ndarray,
+        sizes: np.ndarray,
+        coordinates: np.ndarray,
+        codes: np.ndarray,
+        distances: np.ndarray,
+    ) -> Problem:
+        return Problem(
+            inverse=inverse,
+            diagonal=inverse.diagonal().copy(),
+            bounds=np.concatenate([[0], np.cumsum(sizes)]),
+            lengths=self.classes.lengths[self._kept(sizes)].astype(np.float32),
+            coordinates=np.ascontiguousarray(coordinates, np.float32),
+            full_codes=codes.astype(np.float32),
+            distances=distances,
+            precision=self.precision,
+        )
+
+    def _run(
+        self,
+        problem: Problem,
+        exact: np.ndarray,
+        codes: np.ndarray,
+        steps: range,
+        batch: Sequence[int] | np.ndarray,
+        queries: np.ndarray,
+        records: Sequence[Record],
+    ) -> Iterator[tuple[int, int]]:
+        """Take the `batch` of queries through `steps`. `exact` and `codes` are in float64."""
+        sizes = np.diff(problem.bounds)
+        state = new_state(problem, _capacity(sizes, steps))
+        removed = np.stack([records[q].removed for q in batch])
+        paths = np.stack([records[q].path for q in batch])
+        stacked = Record(records[0].slots, removed, paths)
+        refined_error = REFINED_SAFETY * (REFINED + self.precision - ROUNDING)
+        step = steps.start
+        while (step := advance(ROUTINES, problem, state, stacked, step, steps.stop)) < steps.stop:
+            for b in np.flatnonzero(state.close).tolist():
+                q, gone = batch[b], state.gone[b]
+                records[q].removed[:], records[q].path[:] = removed[b], paths[b]
+                code = np.zeros(len(self.gram))
+                code[self._kept(sizes)] = _refined_code(
+                    exact, codes[b], state.factor[b], state.order[b, :gone]
+                )
+                residuals = self.classes.residuals(queries[q], code)
+                residuals[state.residuals[b] == GONE] = GONE
+                if not record_step(residuals, step, records[q]) > refined_error:
+                    yield q, step
+                removed[b], paths[b] = records[q].removed, records[q].path
+            step += 1
+        for b, q in enumerate(batch):
+            records[q].removed[:], records[q].path[:] = removed[b], paths[b]
+
+    def _phases(self, removals: int) -> list[range]:
         """The ranges of steps that share an inverse."""
         total = len(self.classes.bounds) - 1
         starts = [0]
@@ -129,7 +155,7 @@ class AtomsForm:
         while left >= max(1.5 * (total - removals), SMALLEST_RESTART * total / len(self.gram)):
             starts.append(total - left)
             left = round(RESTART_SHARE * left)
-        return list(zip(starts, [*starts[1:], removals + 1], strict=True))
+        return list(map(range, starts, [*starts[1:], removals + 1]))
 
     def _invert(self, kept: np.ndarray) -> np.ndarray:
         inverse = np.empty((len(kept), len(kept)))
@@ -140,22 +166,45 @@ class AtomsForm:
         return inverse
 
 
+def _capacity(sizes: np.ndarray, steps: range) -> int:
+    """The most atoms that `steps` can remove."""
+    return int(np.sort(sizes)[::-1][: len(steps)].sum())
+
+
 def _refined_code(
-    inverse: np.ndarray, full_code: np.ndarray, state: _State, gone: int
+    inverse: np.ndarray, full_code: np.ndarray, factor: np.ndarray, order: np.ndarray
 ) -> np.ndarray:
     """The current code in float64, with the float32 factor as preconditioner; NaN if that fails."""
-    if not gone:
+    if not len(order):
         return full_code
-    order, upper = state.order[:gone], np.ascontiguousarray(state.factor[:gone, :gone]).T
     code, weights = full_code.copy(), np.zeros(len(full_code))
     with np.errstate(all="ignore"):
         for _ in range(MOST_REFINEMENTS):
-            left = code[order].astype(np.float32)
-            weights[order] = cho_solve((upper, False), left, check_finite=False)
-            code -= inverse @ weights
+            _refine(
+                _REFINEMENT, inverse, factor, order, code[order].astype(np.float32), weights, code
+            )
             if np.abs(code[order]).max() < REFINED:
                 return code
     return np.full_like(code, np.nan)
+
+
+@kernel
+def _refine(
+    routines: tuple,
+    inverse: np.ndarray,
+    factor: np.ndarray,
+    order: np.ndarray,
+    left: np.ndarray,
+    weights: np.ndarray,
+    code: np.ndarray,
+) -> None:
+    """Cancel what is `left` of the code on the removed atoms, as far as float32 allows."""
+    trsv, symv = routines
+    fortran(trsv, (UPPER, TRANSPOSE, NO, len(order), factor, len(factor), left, 1))
+    fortran(trsv, (UPPER, NO, NO, len(order), factor, len(factor), left, 1))
+    for i in range(len(order)):
+        weights[order[i]] = left[i]
+    fortran(symv, (UPPER, len(code), -1.0, inverse, len(code), weights, 1, 1.0, code, 1))
 
 
 @kernel
@@ -179,91 +228,3 @@ def _invert_part(
     for i in range(size):
         for j in range(i):
             inverse[j, i] = inverse[i, j]
-
-
-@kernel
-def _advance(
-    routines: tuple,
-    problem: _Problem,
-    state: _State,
-    work: np.ndarray,
-    record: Record,
-    first: int,
-    end: int,
-) -> int:
-    """Run the steps from `first` up to `end`. Return the first that is a close call, or `end`."""
-    inverse, bounds, lengths, coordinates, full_code, distances, precision = problem
-    factor, order, forward, residuals = state
-    trsm, syrk, gemv, trsv, potrf = routines
-    one, minus = np.float32(1), np.float32(-1)
-    count = len(inverse)
-    weights, scattered = work[:count], work[count : 2 * count]
-    code, panel = work[2 * count : 3 * count], work[3 * count :]
-    gone = 0
-    for k in range(len(residuals)):
-        if residuals[k] == GONE:
-            gone += bounds[k + 1] - bounds[k]
-
-    for step in range(first, end):
-        if step and residuals[record.removed[step - 1]] != GONE:
-            k = record.removed[step - 1]
-            start, size = bounds[k], bounds[k + 1] - bounds[k]
-            # OpenBLAS solves fastest with the class along the rows of a separate panel.
-            for i in range(gone):
-                source, target = inverse[order[i], start:], panel[i * size :]
-                for j in range(size):
-                    target[j] = source[j]
-            fortran(trsm, (RIGHT, UPPER, NO, NO, size, gone, one, factor, count, panel, size))
-            for j in range(size):
-                order[gone + j] = start + j
-                forward[gone + j] = full_code[start + j]
-                row = factor[gone + j]
-                for i in range(gone):
-                    row[i] = panel[i * size + j]
-                for i in range(j + 1):
-                    row[gone + i] = inverse[start + j, start + i]
-            corner, tail, status = factor[gone, gone:], forward[gone:], code.view(np.intc)
-            fortran(syrk, (UPPER, NO, size, gone, minus, panel, size, one, corner, count))
-            fortran(potrf, (UPPER, size, corner, count, status))
-            if status[0]:
-                tail[0] = np.nan
-            fortran(gemv, (NO, size, gone, minus, panel, size, forward, 1, one, tail, 1))
-            fortran(trsv, (UPPER, TRANSPOSE, NO, size, corner, count, tail, 1))
-            gone += size
-            residuals[k] = GONE
-
-        for i in range(gone):
-            weights[i] = forward[i]
-        fortran(trsv, (UPPER, NO, NO, gone, factor, count, weights, 1))
-        terms, growth = 0.0, 1.0
-        for i in range(count):
-            code[i], scattered[i] = full_code[i], 0
-            terms += (full_code[i] * lengths[i]) ** 2
-        for i in range(gone):
-            atom = order[i]
-            terms += (weights[i] * inverse[atom, atom] * lengths[atom]) ** 2
-            if inverse[atom, atom] > growth * factor[i, i] ** 2:
-                growth = inverse[atom, atom] / factor[i, i] ** 2
-            scattered[atom] = weights[i]
-
-        # H is symmetric and reading it is the cost, so take the rows of the smaller side.
-        by_removed = 2 * gone < count
-        for k in range(len(residuals)):
-            start, size = bounds[k], bounds[k + 1] - bounds[k]
-            if size and (residuals[k] == GONE) == by_removed:
-                flag = NO if by_removed else TRANSPOSE
-                x, y = (scattered[start:], code) if by_removed else (scattered, code[start:])
-                fortran(gemv, (flag, count, size, minus, inverse[start], count, x, 1, one, y, 1))
-
-        for k in range(len(residuals)):
-            if residuals[k] != GONE:
-                square = distances[k]
-                for i in range(bounds[k], bounds[k + 1]):
-                    square += (coordinates[i] - lengths[i] * code[i]) ** 2
-                residuals[k] = np.sqrt(abs(square))
-        # The terms that cancel in the code, magnified by the worst cancellation in the factor.
-        error = precision * (1 + np.sqrt(terms * growth))
-        margin = record_step(residuals, step, record)
-        if not margin > 2 * error or (record.slots[step] >= 0 and error > KEPT_ERROR):
-            return step
-    return end
