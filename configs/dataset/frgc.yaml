@@ -14,6 +14,6 @@ access: >-
 layouts:
   # The .ppm files with such names are the textures of the 3D scans.
   - name: official
-    pattern: '(?P<subject>\d{5})d(?P<shot>\d+)\.jpe?g'
+    pattern: '(?P<subject>\d{5})d(?P<shot>\d+)\.jpg'
   - name: cropped
     pattern: '(?P<subject>\d{5})d(?P<shot>\d+)'

@@ -49,12 +49,7 @@ def walk(root: Path) -> Tree:
 
 
 def images_of(tree: Tree) -> Tree:
-    return {name: path for name, path in tree.items() if is_packed_image(path) or is_image(path)}
-
-
-def is_packed_image(path: Path) -> bool:
-    """Such as FERET's `.tif.bz2`."""
-    return path.suffix.lower() == ".bz2" and without_extension(path.stem) != path.stem
+    return {name: path for name, path in tree.items() if is_image(path)}
 
 
 def matches_of(tree: Tree, layout: Layout) -> dict[str, Fields]:

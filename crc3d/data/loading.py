@@ -1,6 +1,5 @@
 """From a data set's settings to its photos."""
 
-import bz2
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from crc3d.data.boxes import BoxReader, box_reader
 from crc3d.data.copies import MissingData, find_copy, how_to_get, obtain_copy
 from crc3d.data.faces import FaceSet, Photo
-from crc3d.data.folders import is_packed_image, shot_in
+from crc3d.data.folders import shot_in
 from crc3d.data.forms import list_copy, with_pattern
 from crc3d.data.images import pixel_digest, read_image
 from crc3d.data.listing import Listing, Record
@@ -81,12 +80,8 @@ def _list_orl(spec: DatasetSpec) -> Listing:
 
 
 def _photo(record: Record, box_of: BoxReader) -> Photo:
-    source, landmarks = record.source, None
-    if isinstance(source, Path):
-        landmarks = _landmarks_beside(source)
-        if is_packed_image(source):
-            with bz2.open(source) as file:
-                source = read_image(file, str(source))
+    source = record.source
+    landmarks = _landmarks_beside(source) if isinstance(source, Path) else None
     image = read_image(source) if isinstance(source, Path) else source
     box = box_of(record, image.shape[:2])
     if box is not None:

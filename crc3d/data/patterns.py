@@ -5,11 +5,12 @@ import unicodedata
 from functools import cache
 from pathlib import PurePosixPath
 
-from PIL import Image
-
+from crc3d.data.images import EXTENSIONS
 from crc3d.errors import UsageError
 
 Fields = dict[str, str]
+
+_EXTENSIONS = {*EXTENSIONS, ".mat"}
 
 
 def natural_key(name: str) -> list[list[str | int]]:
@@ -24,7 +25,7 @@ def without_extension(name: str) -> str:
     """Drops only what names a format, since in `subject01.happy` the ending is a field."""
     name = re.sub(r"(?i)\.bz2$", "", unicodedata.normalize("NFC", name))
     suffix = PurePosixPath(name).suffix
-    return name.removesuffix(suffix) if suffix.lower() in _extensions() else name
+    return name.removesuffix(suffix) if suffix.lower() in _EXTENSIONS else name
 
 
 def fields_in(name: str, pattern: str) -> Fields | None:
@@ -33,8 +34,8 @@ def fields_in(name: str, pattern: str) -> Fields | None:
     A pattern covers the path's last parts, in any letter case, with or without the extension. It
     is a template such as `{subject}/*_{light}`, or a regular expression with named groups.
     """
-    expression = _compiled(pattern)
-    match = expression.search(without_extension(name)) or expression.search(name)
+    has_extension = PurePosixPath(pattern).suffix.lower() in _EXTENSIONS
+    match = _compiled(pattern).search(name if has_extension else without_extension(name))
     if match is None:
         return None
     return {key: value for key, value in match.groupdict().items() if value}
@@ -43,11 +44,6 @@ def fields_in(name: str, pattern: str) -> Fields | None:
 def comparable(value: str) -> float | str:
     """Equal for 07, 7 and +7, and for two spellings that differ in case."""
     return float(value) if re.fullmatch(r"[-+]?\d+(\.\d*)?", value) else value.casefold()
-
-
-@cache
-def _extensions() -> set[str]:
-    return {*Image.registered_extensions(), ".mat"}
 
 
 @cache

@@ -61,9 +61,10 @@ def without_duplicates(photos: list[Photo], keep: bool) -> tuple[list[Photo], li
     ]
     if not copies:
         return photos, []
-    note = f"{counted(len(copies), 'pixel-identical duplicate')}"
+    details = [f"such as {copies[0][0].name}, a copy of {copies[0][1].name}"]
     if crossed := sum(photo.subject != first.subject for photo, first in copies):
-        note += f" ({crossed:,} under another person's name)"
+        details.append(f"{crossed:,} under another person's name")
+    note = f"{counted(len(copies), 'pixel-identical duplicate')} ({'; '.join(details)})"
     if keep:
         return photos, [f"Kept {note}."]
     kept = list(firsts.values())

@@ -12,8 +12,8 @@ layouts:
       - {name: light, source: flash, offset: -1}
   # These files do not name the lights, so a person's images are numbered as they come.
   - name: PoseNN .mat
-    pattern: 'Pose(?P<camera>\d\d)_\d+x\d+'
+    pattern: 'Pose(?P<camera>\d\d)_64x64'
     spell: {camera: "c{camera}"}
     derive:
       - {name: light, source: shot}
-    mat: {order: F}
+    mat: {shape: [64, 64], order: F}
