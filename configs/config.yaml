@@ -6,5 +6,6 @@ defaults:
   - landmarks: dlib
   - augment: none
   - features: pixels
+  - histogram: none
   - classifier: crc
   - method: crc

@@ -19,12 +19,12 @@ from crc3d.errors import UsageError, unknown
 from crc3d.experiments.overrides import parse_override, parse_value, unquoted
 from crc3d.experiments.settings import Settings
 
-GROUPS = ("method", "landmarks", "augment", "features", "classifier")
+GROUPS = ("method", "landmarks", "augment", "features", "histogram", "classifier")
 COMMAND_KEYS = ("output", "jobs")
 TABLE_ONE = ("method=3dpd-crc,src,crc,aligned-crc", "elimination=all")
 FIRST_METHOD = "method=3dpd-crc"
 _FILTERS = ("gallery.", "probe.", "dataset.subset.where.")
-_OPEN_GROUPS = ("classifier.", "features.", *_FILTERS)
+_OPEN_GROUPS = ("classifier.", "features.", "histogram.", *_FILTERS)
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", list: "a list"}
 
 

@@ -25,6 +25,7 @@ class Describer:
     frame: Frame
     augment: AugmentSettings
     features: dict[str, Any]
+    histogram: dict[str, Any]
     model: ModelFiles | None
     # Keep each photo's own box in place of the frame, to match queries that have no landmarks.
     unaligned: bool = False
@@ -32,12 +33,13 @@ class Describer:
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
         model = locate_face_model(settings.face_model) if settings.uses_3d else None
-        return cls(Frame(*astuple(settings.frame)), settings.augment, settings.features, model)
+        frame = Frame(*astuple(settings.frame))
+        return cls(frame, settings.augment, settings.features, settings.histogram, model)
 
     @cached_property
     def key(self) -> str:
         model = self.model.digest if self.model else None
-        features = plugin_digest(self.features)
+        features = [plugin_digest(config) for config in (self.features, self.histogram) if config]
         return digest_of(
             self.frame, self.augment, self.unaligned, features, model, source_digest(*SOURCES)
         )
@@ -51,17 +53,18 @@ class Describer:
     def augments(self) -> bool:
         return self.views_a_photo > 1
 
-    @cached_property
-    def extractor(self) -> Any:
-        return instantiate(self.features)
-
     def describe(self, photo: Photo, landmarks: np.ndarray | None, training: bool) -> Arrays:
         """Arrays with one row a view."""
         content = photo.read()
         if content.ndim == 1:
             return {"vectors": content[None]}
-        views = self.views(to_grey(content), photo, landmarks, training)
-        return {"vectors": self.extractor(views)}
+        extractor = instantiate(self.features)
+        image = content if getattr(extractor, "colour", False) else to_grey(content)
+        views = self.views(image, photo, landmarks, training)
+        arrays = {"vectors": extractor(views)}
+        if self.histogram:
+            arrays["keys"] = instantiate(self.histogram)(np.array([*map(to_grey, views)]))
+        return arrays
 
     def views(
         self, image: np.ndarray, photo: Photo, landmarks: np.ndarray | None, training: bool

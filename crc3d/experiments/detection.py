@@ -32,3 +32,12 @@ def detect(photo: Photo, settings: LandmarkSettings) -> Arrays:
     else:
         points = dlib_landmarks(photo.read(), photo.box)
     return {"points": np.full((68, 2), np.nan) if points is None else points}
+
+
+def jittered(points: np.ndarray, photo: Photo, settings: LandmarkSettings) -> np.ndarray:
+    """The points with the settings' noise, which is the same for a photo in every run."""
+    if not settings.noise:
+        return points
+    eye_distance = np.linalg.norm(points[45] - points[36])
+    noise = np.random.default_rng(int(photo.key, 16)).standard_normal(points.shape)
+    return points + settings.noise * eye_distance * noise

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils.validation import has_fit_parameter
 
 from crc3d.classifiers.base import EliminatingClassifier, unit_rows
+from crc3d.data.cache import Arrays
 from crc3d.errors import UsageError
 from crc3d.experiments.describer import Described
 from crc3d.experiments.plugins import instantiate
@@ -21,6 +23,8 @@ class Method:
         shape = (settings.frame.height, settings.frame.width)
         self.classifier: Any = instantiate(settings.classifier, image_shape=shape)
         self.classifier.check_parameters()
+        if settings.histogram and not has_fit_parameter(self.classifier, "keys"):
+            raise UsageError("This classifier does not prune by histograms. Use histogram=none.")
         self.directions: np.ndarray | None = None
         if any(settings.proportions) and not isinstance(self.classifier, EliminatingClassifier):
             raise UsageError(
@@ -36,7 +40,7 @@ class Method:
         vectors = unit_rows(training.vectors.astype(np.float64))
         if self.settings.pca and self.settings.pca < vectors.shape[1]:
             self.directions = leading_directions(vectors, self.settings.pca)
-        self.classifier.fit(self._projected(vectors), labels[training.owners])
+        self.classifier.fit(self._projected(vectors), labels[training.owners], **_keys(training))
         return self
 
     def costs(self, queries: Described, proportions: Sequence[float]) -> np.ndarray:
@@ -44,7 +48,11 @@ class Method:
         vectors = self._projected(queries.vectors)
         if isinstance(self.classifier, EliminatingClassifier):
             return self.classifier.cost_path(vectors, proportions)
-        return self.classifier.costs(vectors)[None]
+        return self.classifier.costs(vectors, **_keys(queries))[None]
 
     def _projected(self, vectors: np.ndarray) -> np.ndarray:
         return vectors if self.directions is None else vectors @ self.directions
+
+
+def _keys(described: Described) -> Arrays:
+    return {"keys": described.arrays["keys"]} if "keys" in described.arrays else {}

@@ -25,11 +25,13 @@ def instantiate(config: dict[str, Any], **offered: Any) -> Any:
 
 
 def plugin_digest(config: dict[str, Any]) -> str:
-    """Covers the config and, for a class from outside this package, the source of its package."""
+    """Covers the config, the files that it names and, for a user's class, its package's source."""
+    paths = [Path(value).expanduser() for value in config.values() if isinstance(value, str)]
+    files = [path for path in paths if path.is_file()]
     package = str(config["_target_"]).split(".")[0]
     spec = find_spec(package) if package and package != "crc3d" else None
-    if spec is None:
-        return digest_of(config)
-    folders = spec.submodule_search_locations or []
-    files = [file for folder in folders for file in sorted(Path(folder).rglob("*.py"))]
-    return digest_of(config, [file_digest(file) for file in files or [Path(str(spec.origin))]])
+    if spec is not None:
+        folders = spec.submodule_search_locations or []
+        modules = [file for folder in folders for file in sorted(Path(folder).rglob("*.py"))]
+        files += modules or [Path(str(spec.origin))]
+    return digest_of(config, [file_digest(file) for file in files])

@@ -11,7 +11,7 @@ from crc3d.data.cache import ArrayCache, Arrays
 from crc3d.data.digests import digest_of
 from crc3d.data.faces import Photo
 from crc3d.experiments.describer import Described, Describer
-from crc3d.experiments.detection import detect, landmark_stage, prepare_detector
+from crc3d.experiments.detection import detect, jittered, landmark_stage, prepare_detector
 from crc3d.experiments.settings import LandmarkSettings
 from crc3d.experiments.workers import Workers
 from crc3d.face.landmarks import bundled_landmarks
@@ -43,7 +43,10 @@ class Preparation:
         )
         for index, arrays in zip(missing, detected, strict=True):
             found[index] = arrays["points"]
-        return [None if points is None or np.isnan(points).any() else points for points in found]
+        return [
+            None if points is None or np.isnan(points).any() else jittered(points, photo, settings)
+            for points, photo in zip(found, photos, strict=True)
+        ]
 
     def describe(
         self,

@@ -107,6 +107,6 @@ def _runs_that_fit(trial: Trial) -> int:
 
 
 def _stage_name(pending: Pending) -> str:
-    labels = list(dict.fromkeys(trial.settings.method.label for trial, _ in pending))
+    labels = list(dict.fromkeys(trial.label for trial, _ in pending))
     methods = ", ".join(labels) if len(labels) < 3 else f"{len(labels)} methods"
     return f"{pending[0][0].settings.dataset.name}: {methods}"

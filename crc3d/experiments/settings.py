@@ -21,7 +21,12 @@ def _from_dataset(key: str) -> Any:
 @dataclass
 class MethodName:
     name: str = "crc"
+    # "{network}" stands for the name of the embedding that runs.
     label: str = "CRC"
+    # The row's name in the papers' tables, where that is not its label.
+    published: str | None = None
+    # confirmed, unconfirmed (the description was not checked against a source) or stand-in.
+    status: str = "confirmed"
 
 
 @dataclass
@@ -36,6 +41,8 @@ class FrameSettings:
 class LandmarkSettings:
     detector: str = "dlib"
     device: str = "cpu"
+    # Gaussian noise on each point, as a share of the outer eye distance; for ablations.
+    noise: float = 0.0
 
 
 @dataclass
@@ -67,6 +74,8 @@ class Settings:
     frame: FrameSettings = field(default_factory=FrameSettings)
     augment: AugmentSettings = field(default_factory=AugmentSettings)
     features: dict[str, Any] = field(default_factory=dict)
+    # A second description of each view, which the classifier gets as `keys`.
+    histogram: dict[str, Any] = field(default_factory=dict)
     # How many leading directions of the training dictionary to keep; 0 or null keeps the features.
     pca: int | None = 0
     classifier: dict[str, Any] = field(default_factory=dict)
@@ -106,6 +115,7 @@ class Settings:
         _require_range("pca", self.pca, 0)
         _require_range("frame.height", self.frame.height, 1, 1024)
         _require_range("frame.width", self.frame.width, 1, 1024)
+        _require_range("landmarks.noise", self.landmarks.noise, 0, 1)
         for yaw in self.augment.yaws:
             _require_range("Each of augment.yaws", yaw, 0, 90)
         for name, value, choices in [

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from crc3d.experiments.runs import Run
 from crc3d.experiments.settings import Settings
 from crc3d.experiments.splits import Split
 
+MARKS = {"unconfirmed": "†", "stand-in": "‡"}
+
 
 @dataclass(eq=False)
 class Trial:
@@ -26,7 +29,11 @@ class Trial:
 
     @property
     def label(self) -> str:
-        return " ".join([self.settings.method.label, *map("=".join, self.swept.items())])
+        """The row's name, with the mark of its status."""
+        method, features = self.settings.method, self.settings.features
+        label = method.label.replace("{network}", Path(features.get("model") or "dlib").stem)
+        marked = label + MARKS.get(method.status, "")
+        return " ".join([marked, *map("=".join, self.swept.items())])
 
     @cached_property
     def describer(self) -> Describer:
@@ -36,7 +43,8 @@ class Trial:
     def material_key(self) -> str:
         """Trials with the same key see the same vectors."""
         landmarks = landmark_stage(self.settings.landmarks) if self.settings.uses_3d else None
-        return digest_of(self.faces.fingerprint, landmarks, self.describer.key)
+        noise = self.settings.landmarks.noise
+        return digest_of(self.faces.fingerprint, landmarks, noise, self.describer.key)
 
     @cached_property
     def run_keys(self) -> list[str]:

@@ -23,8 +23,13 @@ class Cell:
     def ours(self) -> str:
         return f"{self.mean:.1f}" + ("" if self.std is None else f"±{self.std:.1f}")
 
-    def __str__(self) -> str:
-        return self.ours + ("" if self.published is None else f" ({self.published:.1f})")
+    def text(self, difference: bool = False) -> str:
+        if self.published is None:
+            return self.ours
+        gap = f", {round(self.mean, 1) - round(self.published, 1):+.1f}" if difference else ""
+        return f"{self.ours} ({self.published:.1f}{gap})"
+
+    __str__ = text
 
 
 @dataclass
@@ -35,6 +40,8 @@ class Table:
     corner: str
     caption: str = ""
     rows: dict[str, dict[str, Cell]] = field(default_factory=dict)
+    # Whether a published figure is followed by ours less that figure.
+    differences: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -44,6 +51,6 @@ class Table:
         """The header, then each row."""
         columns = self.columns
         return [[self.corner, *columns]] + [
-            [label, *(str(cells.get(column, "")) for column in columns)]
+            [label, *(cells[c].text(self.differences) if c in cells else "" for c in columns)]
             for label, cells in self.rows.items()
         ]

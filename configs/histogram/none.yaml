@@ -1,0 +1,2 @@
+# No histogram: the classifier sees the features alone.
+{}
