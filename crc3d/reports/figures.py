@@ -1,0 +1,188 @@
+"""Tables as line and bar charts. The same tables give the same bytes, and names stay plain text."""
+
+import io
+import re
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from crc3d.data.files import replacing
+from crc3d.reports.table import Cell, Table
+
+STYLE = {
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "grid.color": "#e6e6e6",
+    "legend.frameon": False,
+    "lines.markersize": 4,
+    "savefig.dpi": 130,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "crc3d",
+    "text.parse_math": False,
+}
+ACCURACY = "Accuracy (%)"
+PANEL_INCHES = (4.0, 3.1)
+MOST_TICKS = 13
+# tab20's ten strong colours, then its ten pale ones.
+COLOURS = [matplotlib.colormaps["tab20"](i) for i in [*range(0, 20, 2), *range(1, 20, 2)]]
+MARKERS = "osD^vP<X>"
+_NUMBER = re.compile(r"(?:\w+=)?([+-]?\d+(?:\.\d+)?)[%°]?")
+
+
+def save_lines(tables: Sequence[Table], path: Path, x_label: str) -> None:
+    """A panel a table and a line a row, in a band of one deviation. Published rows are dashed."""
+    with styled():
+        save_png(_line_figure(tables, x_label, ACCURACY), path)
+
+
+def save_bars(tables: Sequence[Table], path: Path, y_label: str) -> None:
+    """A panel a table, and for each column a bar a row. A diamond marks a published figure."""
+    with styled():
+        save_png(_bar_figure(tables, y_label), path)
+
+
+def lines_svg(tables: Sequence[Table], x_label: str, y_label: str = ACCURACY) -> bytes:
+    """The chart of `save_lines`, as an SVG file."""
+    content = io.BytesIO()
+    with styled():
+        figure = _line_figure(tables, x_label, y_label)
+        figure.savefig(content, format="svg", metadata={"Date": None, "Creator": None})
+    return content.getvalue()
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Build and save figures inside this block, where no matplotlibrc applies."""
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        # A name in a script that the font lacks is no fault of the user's.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def save_png(figure: Figure, path: Path) -> None:
+    with replacing(path) as draft:
+        figure.savefig(draft, format="png", metadata={"Software": None})
+
+
+def _line_figure(tables: Sequence[Table], x_label: str, y_label: str) -> Figure:
+    looks: dict[str, dict[str, Any]] = {
+        label: {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+        for index, label in enumerate(_row_labels(tables))
+    }
+    legend: list[tuple[Artist, str]] = [(Line2D([], [], **v), k) for k, v in looks.items()]
+    if _has_published(tables):
+        legend.append((Line2D([], [], color="grey", linestyle="--"), "published"))
+    figure, panels = _panels(tables, legend, y_label)
+    for axes, table in zip(panels, tables, strict=True):
+        places = _places(table.columns)
+        for label, cells in table.rows.items():
+            columns = [column for column in places if column in cells]
+            x = np.array([places[column] for column in columns])
+            mean, std, published = _values([cells[column] for column in columns])
+            colour, known = looks[label]["color"], ~np.isnan(published)
+            axes.plot(x, mean, **looks[label])
+            axes.plot(x[known], published[known], "--", mfc="none", lw=1, **looks[label])
+            if not np.isnan(std).all():
+                low, high = np.clip([mean - std, mean + std], 0, 100)
+                axes.fill_between(x, low, high, color=colour, alpha=0.12, linewidth=0)
+        _set_ticks(axes, places)
+        axes.set_xlabel(x_label)
+    return figure
+
+
+def _bar_figure(tables: Sequence[Table], y_label: str) -> Figure:
+    colours = {label: COLOURS[i % len(COLOURS)] for i, label in enumerate(_row_labels(tables))}
+    diamond: dict[str, Any] = {"marker": "D", "color": "black", "mfc": "white", "linestyle": ""}
+    legend: list[tuple[Artist, str]] = [(Patch(color=v), k) for k, v in colours.items()]
+    if _has_published(tables):
+        legend.append((Line2D([], [], **diamond), "published"))
+    figure, panels = _panels(tables, legend, y_label)
+    for axes, table in zip(panels, tables, strict=True):
+        places = {column: float(index) for index, column in enumerate(table.columns)}
+        for index, (label, cells) in enumerate(table.rows.items()):
+            width = 0.8 / len(table.rows)
+            x = np.array([places[column] for column in cells]) - 0.4 + (index + 0.5) * width
+            mean, std, published = _values(list(cells.values()))
+            axes.bar(x, mean, 0.92 * width, color=colours[label])
+            axes.errorbar(x, mean, std, fmt="none", ecolor="#333333", elinewidth=0.8)
+            axes.plot(x, published, **diamond)
+        _set_ticks(axes, places)
+    return figure
+
+
+def _panels(
+    tables: Sequence[Table], legend: Sequence[tuple[Artist, str]], y_label: str
+) -> tuple[Figure, list[Axes]]:
+    """Up to three panels across, above one legend."""
+    across = 2 if len(tables) == 4 else min(len(tables), 3)
+    down = -(-len(tables) // across)
+    width = max(across * PANEL_INCHES[0], 6.5)
+    labels = [_shortened(label) for _, label in legend]
+    entry_inches = 0.7 + 0.075 * max(map(len, labels), default=0)
+    legend_across = max(1, int(width / entry_inches))
+    legend_inches = 0.2 * -(-len(labels) // legend_across)
+    figure = Figure((width, down * PANEL_INCHES[1] + legend_inches), layout="constrained")
+    handles = [handle for handle, _ in legend]
+    # Set afterwards, since a legend drops a label that starts with an underscore.
+    box = figure.legend(
+        handles, ["-"] * len(labels), loc="outside lower center", ncols=legend_across
+    )
+    for text, label in zip(box.get_texts(), labels, strict=True):
+        text.set_text(label)
+    panels = [figure.add_subplot(down, across, index + 1) for index in range(len(tables))]
+    for axes, table in zip(panels, tables, strict=True):
+        title = textwrap.fill(_shortened(table.title, 120), int(11 * width / across))
+        axes.set(title=title, ylabel=y_label)
+    return figure, panels
+
+
+def _places(columns: Sequence[str]) -> dict[str, float]:
+    """Left to right. Columns such as "θ=2" or "10%" stand at their number, and others evenly."""
+    numbers = {c: float(match[1]) for c in columns if (match := _NUMBER.fullmatch(c))}
+    if len(set(numbers.values())) == len(columns):
+        return dict(sorted(numbers.items(), key=lambda item: item[1]))
+    return {column: float(index) for index, column in enumerate(columns)}
+
+
+def _set_ticks(axes: Axes, places: dict[str, float]) -> None:
+    shown = list(places)[:: max(1, -(-len(places) // MOST_TICKS))]
+    labels = [_shortened(column, 24) for column in shown]
+    axes.set_xticks([places[column] for column in shown], labels)
+    if sum(len(label) + 1 for label in labels) > 44:
+        axes.tick_params("x", labelrotation=60)
+
+
+def _values(cells: Sequence[Cell]) -> np.ndarray:
+    """The means, deviations and published figures, as three rows with NaN for none."""
+    return np.array([(c.mean, c.std, c.published) for c in cells], dtype=float).reshape(-1, 3).T
+
+
+def _row_labels(tables: Sequence[Table]) -> list[str]:
+    return list(dict.fromkeys(label for table in tables for label in table.rows))
+
+
+def _has_published(tables: Sequence[Table]) -> bool:
+    rows = (cells for table in tables for cells in table.rows.values())
+    return any(cell.published is not None for cells in rows for cell in cells.values())
+
+
+def _shortened(text: str, most: int = 64) -> str:
+    """Cut in the middle, as swept values end a label. SVG allows no control character."""
+    text = "".join(character if character.isprintable() else " " for character in text)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
