@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - override /augment: fan
+  - override /features: dlib
+method: {name: cnn-3dpd-crc, label: "{network}-3DPD-CRC", published: VGG-3DPD-CRC}
+elimination: 0.5
