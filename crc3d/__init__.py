@@ -7,6 +7,8 @@ from typing import Any
 _EXPORTS = {
     "CRC": "classifiers.crc",
     "SRC": "classifiers.src",
+    "NearestNeighbour": "classifiers.nearest",
+    "SVM": "classifiers.svm",
     "Crc3dError": "errors",
     "UsageError": "errors",
 }

@@ -1,0 +1,2 @@
+_target_: crc3d.SVM
+C: 1.0

@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /classifier: nn
+method: {name: nn, label: NN}

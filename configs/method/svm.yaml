@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /classifier: svm
+method: {name: svm, label: SVM}
