@@ -5,13 +5,19 @@ PYTHON ?= $(shell for python in python3 python3.12 python3.11; do \
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: run test lint
+.PHONY: run test lint check reproduce-all
 
 run: $(READY)
 	$(BIN)/crc3d run ORL theta=2
 
 test: $(READY)
 	$(BIN)/pytest
+
+check: $(READY)
+	$(BIN)/crc3d check
+
+reproduce-all: $(READY)
+	$(BIN)/crc3d reproduce
 
 lint: $(READY)
 	$(BIN)/ruff check .

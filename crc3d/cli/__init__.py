@@ -4,8 +4,10 @@ import sys
 
 import typer
 
+from crc3d.cli.check import check
 from crc3d.cli.data import data
 from crc3d.cli.render import render
+from crc3d.cli.reproduce import reproduce
 from crc3d.cli.run import run
 from crc3d.errors import Crc3dError, UsageError
 
@@ -17,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run, render, data):
+for command in (run, reproduce, check, render, data):
     app.command()(command)
 
 

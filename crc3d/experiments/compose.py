@@ -45,13 +45,17 @@ def group_choices(group: str) -> list[str]:
     return sorted(file.name.removesuffix(".yaml") for file in files if file.name.endswith(".yaml"))
 
 
-def compose_variants(dataset: str, words: Sequence[str]) -> list[Variant]:
+def compose_variants(
+    dataset: str, words: Sequence[str], where_known: Sequence[str] = ()
+) -> list[Variant]:
     """Expand the sweeps in `words`. A key such as classifier.mu goes to the methods that have it.
 
     `dataset` is a name or else a path. With no method named, the methods are those of paper A's
-    Table I, and so are the proportions unless the table's columns are groups of queries.
+    Table I, and so are the proportions unless the table's columns are groups of queries. The
+    words in `where_known` come last, and it is no fault if no method here has their key.
     """
-    overrides = {override.key: override for override in map(parse_override, words)}
+    required = {override.key: override for override in map(parse_override, words)}
+    overrides = required | {o.key: o for o in map(parse_override, where_known)}
     dataset_choice, path = _dataset(dataset)
     if optional := not {"method", "classifier"} & overrides.keys():
         grouped = "group_by" in overrides or _compose_groups(dataset_choice, FIRST_METHOD).group_by
@@ -79,9 +83,25 @@ def compose_variants(dataset: str, words: Sequence[str]) -> list[Variant]:
         settings.check()
         if (variant := Variant(settings, swept, optional)) not in variants:
             variants.append(variant)
-    for key in overrides.keys() - known:
+    for key in required.keys() - known:
         raise unknown("key", key.lstrip("+"), sorted({*known, *COMMAND_KEYS}))
     return variants
+
+
+def check_keys(words: Sequence[str]) -> None:
+    """Raise `UsageError` for a word whose key no method has."""
+    for word in words:
+        if not word.startswith(_OPEN_GROUPS):
+            compose_variants("orl", ["method=crc", word])
+        elif not any(word.partition("=")[0] in keys for keys in _keys_by_part()):
+            known = {key for keys in _keys_by_part() for key in keys}
+            raise unknown("key", word.partition("=")[0], sorted(known))
+
+
+def _keys_by_part() -> Iterator[set[str]]:
+    for group in ("classifier", "features", "histogram"):
+        for choice in sorted(group_choices(group), key=lambda choice: choice != "crc"):
+            yield set(_dotted_keys(_compose_groups("orl", f"{group}={choice}")))
 
 
 def _dataset(name: str) -> tuple[str, Path | None]:

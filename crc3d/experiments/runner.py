@@ -32,8 +32,8 @@ class Runner:
     photo_cache: ArrayCache = ArrayCache(None)
 
     @classmethod
-    def storing(cls, workers: Workers, output: Path) -> Self:
-        stores = [ArrayCache(output / "runs"), ArrayCache(cache_folder() / "runs")]
+    def storing(cls, workers: Workers, output: Path | None) -> Self:
+        stores = [ArrayCache(folder / "runs") for folder in (output, cache_folder()) if folder]
         return cls(workers, stores, ArrayCache(cache_folder() / "photos"))
 
     def complete(self, trials: Sequence[Trial]) -> None:
@@ -56,7 +56,7 @@ class Runner:
             Method(trial.settings)
             fitting[trial] = _runs_that_fit(trial)
         for pending in by_material.values():
-            material = self._material(pending)
+            material = self.material(pending)
             tasks = [(trial.settings, material, trial.splits[repeat]) for trial, repeat in pending]
             workers = replace(self.workers, most=min(fitting[trial] for trial, _ in pending))
             for index, run in workers.map(_stage_name(pending), evaluate, tasks):
@@ -73,7 +73,7 @@ class Runner:
                 return Run.from_arrays(arrays)
         return None
 
-    def _material(self, pending: Pending) -> "Material":
+    def material(self, pending: Pending) -> "Material":
         from crc3d.experiments.evaluation import Material
 
         trial = pending[0][0]

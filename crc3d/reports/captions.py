@@ -6,10 +6,25 @@ from typing import Any
 
 from crc3d.experiments.trials import Trial
 
+_STATUS = {
+    "unconfirmed": "† Rests on a description that was not checked against its source.",
+    "stand-in": "‡ A stand-in of the same kind: the published details are unknown.",
+}
 
-def caption(trials: Sequence[Trial]) -> str:
-    parts = (_protocol, _data, _left_out, _face_model, _faceless, _projection)
+
+def caption(trials: Sequence[Trial], accuracy: bool = True) -> str:
+    parts = [_protocol] if accuracy else []
+    parts += [_data, _left_out, _face_model, _faceless, _projection, _features, _status]
     return " ".join(dict.fromkeys(text for part in parts for t in trials if (text := part(t))))
+
+
+def elimination_note(trial: Trial) -> str:
+    """For a table whose columns do not show the proportion."""
+    settings = trial.settings
+    if settings.elimination == "cv":
+        return "The share of classes eliminated is chosen on training images."
+    first, *others = settings.proportions
+    return f"{trial.label} eliminates {first:.0%} of the classes." if first and not others else ""
 
 
 def listing(names: Iterable[str], most: int = 8) -> str:
@@ -38,7 +53,8 @@ def _protocol(trial: Trial) -> str:
 def _data(trial: Trial) -> str:
     faces, dataset = trial.faces, trial.settings.dataset
     size = f"{len(faces.photos)} images of {len(faces.subjects)} people"
-    return " ".join([f"{dataset.name}: {faces.origin}, {size}.", *faces.notes])
+    stand_in = ["It is a stand-in for the paper's images."] if faces.stand_in else []
+    return " ".join([f"{dataset.name}: {faces.origin}, {size}.", *stand_in, *faces.notes])
 
 
 def _conditions(conditions: dict[str, Any]) -> str:
@@ -81,4 +97,15 @@ def _face_model(trial: Trial) -> str:
 
 def _projection(trial: Trial) -> str:
     pca = trial.settings.pca
-    return f"{trial.settings.method.label} uses up to {pca} PCA directions." if pca else ""
+    return f"{trial.label} uses up to {pca} PCA directions." if pca else ""
+
+
+def _features(trial: Trial) -> str:
+    features = trial.settings.features
+    name = features["_target_"].rpartition(".")[2]
+    model = f" ({Path(features['model']).name})" if features.get("model") else ""
+    return f"Network: {name}{model}." if "Embedding" in name else ""
+
+
+def _status(trial: Trial) -> str:
+    return _STATUS.get(trial.settings.method.status, "")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from crc3d.experiments.trials import Trial
-from crc3d.reports.captions import caption, listing
+from crc3d.reports.captions import caption, elimination_note, listing
 from crc3d.reports.published import published_for
 from crc3d.reports.table import Cell, Table
 
@@ -53,10 +53,8 @@ def _table(trials: Sequence[Trial], by_proportion: bool) -> Table:
             cell = Cell.of(accuracies, figure.mean if figure else None)
             table.rows.setdefault(trial.label, {})[column] = cell
             sources += [figure.table] if figure else []
-            if chosen:
-                remarks.append("The share of classes eliminated is chosen on training images.")
-            elif proportion and not by_proportion:
-                remarks.append(f"{settings.method.label} eliminates {proportion:.0%} of classes.")
+        if not by_proportion and (note := elimination_note(trial)):
+            remarks.append(note)
     if sources:
         remarks.append(f"In brackets: the published figure (Table {listing(sources)}).")
     table.caption = " ".join([caption(trials), *dict.fromkeys(remarks)])

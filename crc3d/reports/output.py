@@ -12,9 +12,10 @@ from typing import Any
 import yaml
 
 from crc3d.data.digests import digest_of, library_versions, source_digest
-from crc3d.data.files import replacing
+from crc3d.data.files import write_text
 from crc3d.experiments.trials import Trial
 from crc3d.reports.formats import csv_text, latex, markdown, table_csv
+from crc3d.reports.summary import write_summary
 from crc3d.reports.table import Table
 
 
@@ -25,11 +26,6 @@ def default_output(trials: Sequence[Trial]) -> Path:
     return Path("outputs") / f"{name}-{runs[:8]}"
 
 
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="\n")
-
-
 def write_tables(folder: Path, stem: str, tables: Sequence[Table]) -> None:
     for suffix, render in {"md": markdown, "tex": latex, "csv": table_csv}.items():
         write_text(folder / f"{stem}.{suffix}", render(tables))
@@ -37,6 +33,7 @@ def write_tables(folder: Path, stem: str, tables: Sequence[Table]) -> None:
 
 def write_output(folder: Path, trials: Sequence[Trial], tables: Sequence[Table]) -> None:
     write_tables(folder, "table", tables)
+    write_summary(folder / "table.json", trials, tables)
     write_text(folder / "runs.csv", csv_text(run_records(trials)))
     write_text(folder / "splits.csv", csv_text(_split_records(trials)))
     config = {"provenance": provenance(), "trials": [_resolved(trial) for trial in trials]}

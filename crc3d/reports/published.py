@@ -40,7 +40,15 @@ def published_figures() -> list[Published]:
 
 def published_for(settings: Settings, proportion: float | None) -> Published | None:
     """The figure for this method, set, theta and proportion; of two papers, the later one's."""
-    wanted = (settings.dataset.published, settings.method.label, settings.theta, proportion or None)
+    method = settings.method
+    if "Embedding" in settings.features["_target_"] and not method.published:
+        return None
+    wanted = (
+        settings.dataset.published,
+        method.published or method.label,
+        settings.theta,
+        proportion or None,
+    )
     matches = [
         figure
         for figure in published_figures()

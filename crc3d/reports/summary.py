@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from crc3d.data.digests import digest_of
+from crc3d.data.files import write_text
 from crc3d.errors import Crc3dError
 from crc3d.experiments.trials import Trial
-from crc3d.reports.output import write_text
 from crc3d.reports.table import Cell, Table
 
 KIND = "crc3d summary"

@@ -1,0 +1,7 @@
+title: Table B5. FRGC, by training images a person
+data: [FRGC]
+methods: [crc, lrc, esrc, tptsr, slc-adl, two-step-lsrc, h-crc]
+columns:
+  θ=5: theta=5
+  θ=10: theta=10
+  θ=15: theta=15

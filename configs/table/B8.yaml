@@ -1,0 +1,20 @@
+title: Table B8. By the query's yaw in degrees, left and right pooled
+data: [pie-pose, Pointing04]
+rows:
+  - method=src
+  - method=crc
+  - method=aligned-crc
+  - method=3dpd-crc
+  - method=cnn-nn
+  - method=cnn-svm
+  - method=cnn-3dpd-crc
+  - method=cnn-h1-crc augment.yaws=[10,20,30,40,50,60,70,80,90] method.published=VGG-H-CRC
+columns: groups
+figure: lines
+differences: false
+# The paper's pose numbers at each yaw. Their published figures are averaged.
+poses:
+  "22.5": ["05", "07"]
+  "45": ["04", "08"]
+  "67.5": ["02", "03", "09", "10"]
+  "90": ["01", "11"]

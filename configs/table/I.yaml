@@ -1,0 +1,4 @@
+title: Table I. ORL, θ=2, by share of classes eliminated
+data: [ORL theta=2 elimination=all]
+methods: [3dpd-crc, src, crc, aligned-crc]
+columns: proportions

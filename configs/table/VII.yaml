@@ -1,0 +1,4 @@
+title: Table VII. FERET, θ=4, by share of classes eliminated
+data: [FERET theta=4 elimination=all]
+methods: [3dpd-crc, src, crc, aligned-crc]
+columns: proportions

@@ -1,0 +1,72 @@
+"""crc3d check"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crc3d.errors import Crc3dError, UsageError, unknown
+
+
+def check(
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[DATASET]... [KEY=VALUE]...")
+    ] = None,
+    update: Annotated[bool, typer.Option("--update", help="Record what is measured.")] = False,
+    record: Annotated[Path | None, typer.Option(help="Default: the package's record.")] = None,
+) -> None:
+    """Recompute accuracies from the pixels, and compare them with the record. Exit 1 on a drift.
+
+    It checks ORL, and a short slice of each other set that is present. It reads no stored run,
+    view or landmark from the cache, and downloads no data set.
+    """
+    from crc3d.cli.options import Options
+    from crc3d.cli.terminal import progress_bar
+    from crc3d.data.files import bundled
+    from crc3d.data.loading import is_present
+    from crc3d.experiments import regression
+    from crc3d.experiments.compose import check_keys, compose_variants
+    from crc3d.experiments.runner import Runner
+    from crc3d.experiments.workers import Workers
+
+    options = Options.parse([word for word in words or [] if "=" in word])
+    check_keys(options.overrides)
+    if update and options.overrides:
+        raise UsageError("The record holds the default settings. Leave out the keys, or --update.")
+    known = {name.casefold(): name for name in regression.check_slices()}
+    asked = [word for word in words or [] if "=" not in word]
+    for name in asked:
+        if name.casefold() not in known:
+            raise unknown("data set", name, known.values())
+    path = record.expanduser() if record else bundled("record.json")
+    recorded = regression.read_record(path)
+    faults = 0
+    for name in [known[name.casefold()] for name in asked] or known.values():
+        spec = compose_variants(name, ["method=crc"])[0].settings.dataset
+        if not (asked or is_present(spec)):
+            typer.echo(f"{name}: not present, skipped.")
+            continue
+        trials = regression.slice_trials(name, options.overrides)
+        fingerprint = trials[0].faces.fingerprint
+        if not (update or fingerprint in recorded):
+            faults += bool(asked or spec.packaged)
+            typer.echo(f"{name}: the record does not know this copy. Add it with --update.")
+            continue
+        with progress_bar() as progress:
+            Runner(Workers(options.jobs, progress)).complete(trials)
+        measured = regression.counts(trials)
+        if update:
+            recorded[fingerprint] = measured
+            regression.write_record(path, recorded)
+            typer.echo(f"{name}: recorded {len(measured)} accuracies.")
+            continue
+        drifts = list(regression.drifts(measured, recorded[fingerprint]))
+        faults += len(drifts)
+        for drift in drifts:
+            typer.echo(drift)
+        typer.echo(f"{name}: {len(measured) - len(drifts)} of {len(measured)} accuracies hold.")
+    if faults:
+        raise Crc3dError(
+            f"The accuracies do not match the record within {regression.TOLERANCE} queries. If the "
+            "change is meant, run crc3d reproduce and crc3d check --update."
+        )

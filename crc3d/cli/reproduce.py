@@ -1,0 +1,70 @@
+"""crc3d reproduce"""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crc3d.errors import Crc3dError, UsageError
+
+
+def reproduce(
+    words: Annotated[list[str] | None, typer.Argument(metavar="[TABLE]... [KEY=VALUE]...")] = None,
+) -> None:
+    """Measure the papers' tables and figures, and the ablations. With no TABLE, all of them.
+
+    \b
+    I ... VIII, fig4, fig6              paper A
+    B1 ... B8, B-fig7, B-fig12, B-fig20 paper B
+    ablation-stages, ablation-pca, ...  what the papers lack
+    output=FOLDER jobs=2                default: results, and all cores
+    repeats=2, face_model=surrey, ...   any key of `run`; then the default is outputs/reproduce
+    """
+    from crc3d.cli.options import Options, check_writable
+    from crc3d.cli.terminal import print_table, progress_bar
+    from crc3d.experiments.compose import check_keys
+    from crc3d.experiments.runner import Runner
+    from crc3d.experiments.workers import Workers
+    from crc3d.reports.reproduction import Reproducer
+    from crc3d.reports.residual_figure import save_residual_figure
+    from crc3d.reports.results import write_result
+    from crc3d.reports.table_specs import RESIDUAL_FIGURE, load_table_spec, table_names
+
+    names = table_names([word for word in words or [] if "=" not in word])
+    options = Options.parse([word for word in words or [] if "=" in word])
+    check_keys(options.overrides)
+    # results/ holds the default settings' figures alone.
+    output = options.output or Path("outputs/reproduce" if options.overrides else "results")
+    check_writable(output)
+    reproducer = Reproducer(Runner(Workers()), options.overrides)
+    missing: list[str] = []
+    failures = []
+    for name in names:
+        start = time.perf_counter()
+        if name == RESIDUAL_FIGURE:
+            save_residual_figure(output / f"{name}.png")
+            continue
+        spec = load_table_spec(name)
+        try:
+            with progress_bar() as progress:
+                reproducer.runner = Runner.storing(Workers(options.jobs, progress), None)
+                result = reproducer.reproduce(spec)
+        except UsageError:
+            raise
+        except Crc3dError as error:
+            # A model that one table needs should not stop the others.
+            failures.append(f"{name}: {error}")
+            continue
+        missing += result.missing
+        if write_result(output, spec, result):
+            for table in result.tables:
+                print_table(table)
+            typer.echo(f"{name}: written in {time.perf_counter() - start:.0f} s", err=True)
+        else:
+            typer.echo(f"{name}: not written, since its data is missing", err=True)
+    for message in dict.fromkeys(missing):
+        typer.echo(f"Missing: {message}", err=True)
+    if failures:
+        raise Crc3dError("\n".join(failures))
+    typer.echo(f"Written to {output}. To view it: crc3d report {output}", err=True)

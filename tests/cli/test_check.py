@@ -1,0 +1,61 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from crc3d.data.files import bundled
+from crc3d.experiments import regression
+from crc3d.face.camera import angles
+
+RESULTS = Path(__file__).parents[2] / "results"
+
+
+@pytest.fixture
+def short(monkeypatch):
+    def choose(words):
+        monkeypatch.setattr(regression, "check_slices", lambda: {"ORL": [f"theta=2 {words}"]})
+
+    return choose
+
+
+def test_the_record_holds_and_the_cache_stays_unused(crc3d, short, tmp_path):
+    short("repeats=2 method=crc elimination=all")
+    done = crc3d("check")
+    assert (done.returncode, done.stdout.strip()) == (0, "ORL: 18 of 18 accuracies hold.")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_another_mu_fails_and_only_update_writes(crc3d, short):
+    short("repeats=2 method=crc elimination=all")
+    before = bundled("record.json").read_bytes()
+    done = crc3d("check", "classifier.mu=0.1")
+    assert (done.returncode, "the record has" in done.stdout) == (1, True)
+    assert crc3d("check", "classifier.mu=0.1", "--update").returncode == 2
+    assert bundled("record.json").read_bytes() == before
+    assert crc3d("check", "--record", "mine.json").returncode == 1
+    assert crc3d("check", "--record", "mine.json", "--update").returncode == 0
+    assert crc3d("check", "--record", "mine.json").returncode == 0
+
+
+def test_a_yaw_of_the_wrong_sign_fails(crc3d, short, monkeypatch):
+    short("repeats=1 method=3dpd-crc elimination=0.1")
+    assert crc3d("check").returncode == 0
+    monkeypatch.setattr(
+        "crc3d.face.model.angles",
+        lambda matrix, real=angles: (-real(matrix)[0], *real(matrix)[1:]),
+    )
+    assert crc3d("check").returncode == 1
+
+
+def test_the_record_agrees_with_the_results():
+    runs = pd.concat(map(pd.read_csv, RESULTS.glob("runs/*.csv")))
+    reported = {}
+    for run in runs.itertuples():
+        cell = f"{run.dataset} method={run.method} theta={run.theta} "
+        cell += f"elimination={run.elimination:g} repeat={run.repeat}"
+        right = round(run.accuracy * run.queries / 100)
+        reported.setdefault(cell, []).append([right, run.queries])
+    for cells in json.loads(bundled("record.json").read_bytes()).values():
+        for cell, recorded in cells.items():
+            assert recorded in reported[cell], cell

@@ -1,0 +1,62 @@
+import pandas as pd
+import pytest
+
+from crc3d.experiments.compose import compose_variants
+from crc3d.reports import table_specs
+from crc3d.reports.published import published_figures
+from crc3d.reports.table_specs import TableSpec, load_table_spec, table_names
+
+
+@pytest.fixture(autouse=True)
+def no_data(monkeypatch):
+    monkeypatch.delenv("CRC3D_DATA", raising=False)
+
+
+@pytest.fixture
+def with_spec(monkeypatch):
+    def choose(**fields):
+        monkeypatch.setattr(
+            table_specs, "load_table_spec", lambda name: TableSpec(name, "T", **fields)
+        )
+
+    return choose
+
+
+def test_every_published_row_is_in_its_table():
+    names = {}
+    for table in {figure.table for figure in published_figures()}:
+        rows = set()
+        for _, words in load_table_spec(table).labelled_rows:
+            if words not in names:
+                method = compose_variants("orl", words.split())[0].settings.method
+                names[words] = method.published or method.label
+            rows.add(names[words])
+        assert {f.method for f in published_figures() if f.table == table} <= rows, table
+
+
+def test_ours_the_published_figure_and_the_difference(crc3d, with_spec, tmp_path):
+    columns = {"θ=2": "theta=2"}
+    with_spec(data=["ORL"], methods=["crc"], row_keys={"crc": "elimination=all"}, columns=columns)
+    done = crc3d("reproduce", "iv", "repeats=2")
+    assert not (tmp_path / "results").exists()
+    runs = pd.read_csv("outputs/reproduce/runs/IV.csv")
+    best = round(runs.groupby("elimination").accuracy.mean().max(), 1)
+    assert f"CRC*     {best:.1f}±" in done.stdout
+    assert f"(86.2, {best - 86.2:+.1f})" in done.stdout
+
+
+def test_a_missing_set_is_listed_and_wipes_nothing(crc3d, with_spec, tmp_path):
+    with_spec(data=["FRGC", "ORL theta=2 repeats=1"], methods=["crc"], columns="data")
+    (tmp_path / "results/runs").mkdir(parents=True)
+    (tmp_path / "results/runs/B7.csv").write_text("dataset\nFRGC\nORL\n")
+    (tmp_path / "results/B7.md").write_text("measured")
+    done = crc3d("reproduce", "B7", "B1")
+    assert (done.returncode, "Notre Dame" in done.stderr) == (0, True)
+    assert (tmp_path / "results/B7.md").read_text() == "measured"
+    assert "| CRC |" in (tmp_path / "results/B1.md").read_text()
+
+
+def test_unknown_names(crc3d):
+    assert "Did you mean 'B-fig7'" in crc3d("reproduce", "bfig7").stderr
+    assert "Did you mean 'repeats'" in crc3d("reproduce", "I", "repets=2").stderr
+    assert table_names()[:2] == ["I", "II"]
