@@ -1,0 +1,3 @@
+_target_: crc3d.HCRC
+mu: 0.001
+keep: 0.1

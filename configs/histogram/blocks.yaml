@@ -1,0 +1,4 @@
+_target_: crc3d.features.histograms.Histograms
+bins: 8
+blocks: 25
+lighting: 0.05

@@ -1,0 +1,93 @@
+"""Collaborative representation over the training samples with the nearest histograms."""
+
+from numbers import Real
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import gen_batches
+
+from crc3d.classifiers.base import QUERY_BLOCK, CostClassifier, require_positive
+from crc3d.classifiers.solvers.reselect import selected_costs
+from crc3d.errors import UsageError
+
+
+class HCRC(CostClassifier):
+    """Keep the training samples whose keys are nearest to the query's, then run CRC on them.
+
+    This is Algorithm 1 of "Histogram-based CRC for 3D-aided pose-invariant face recognition"
+    (Sensors 19(4):759, 2019), where a key is the image's grey-level histogram. Keys have one row
+    for each row of X, and are compared unscaled by Euclidean distance. Without keys, the samples,
+    at unit norm, are their own keys. The cost of class k is the plain residual ||y - X_k'a_k||.
+
+    Parameters
+    ----------
+    mu : the weight of the ridge penalty, for samples of unit norm.
+    keep : the fraction of the training samples that each query keeps, rounded, and at least one.
+    """
+
+    def __init__(self, mu: float = 0.001, keep: float = 0.1) -> None:
+        self.mu = mu
+        self.keep = keep
+
+    def check_parameters(self) -> None:
+        require_positive("mu", self.mu, 0.001)
+        if not (isinstance(self.keep, Real) and 0 < float(self.keep) <= 1):
+            raise UsageError(
+                f"keep must be a fraction above 0 and up to 1, not {self.keep!r}. Try keep=0.1."
+            )
+
+    def fit(self, X: ArrayLike, y: ArrayLike, keys: ArrayLike | None = None) -> Self:
+        """Learn from X, of shape (samples, features), its labels, and keys (samples, bins)."""
+        super().fit(X, y)
+        self.keys_ = None if keys is None else _checked(keys, len(self.order_))[self.order_]
+        return self
+
+    def costs(self, X: ArrayLike, keys: ArrayLike | None = None) -> np.ndarray:
+        """The finite cost of each class for each query, of shape (queries, classes)."""
+        blocks = self._query_blocks(X)
+        if (keys is None) != (self.keys_ is None):
+            raise UsageError("Pass keys both to fit and with the queries, or to neither.")
+        if keys is None or self.keys_ is None:
+            return np.concatenate([self._costs(block) for block in blocks])
+        keys = _checked(keys, sum(map(len, blocks)))
+        if keys.shape[1] != self.keys_.shape[1]:
+            raise UsageError(
+                f"The queries' keys have {keys.shape[1]} bins, but those given to fit have "
+                f"{self.keys_.shape[1]}. Make both with the same histogram."
+            )
+        lengths = np.einsum("ij,ij->i", self.keys_, self.keys_)
+        return np.concatenate(
+            [
+                self._pruned_costs(block @ self.atoms_.T, lengths - 2 * (keys[rows] @ self.keys_.T))
+                for block, rows in zip(blocks, gen_batches(len(keys), QUERY_BLOCK), strict=True)
+            ]
+        )
+
+    def predict(self, X: ArrayLike, keys: ArrayLike | None = None) -> np.ndarray:
+        """The class of lowest cost. Ties go to the first class."""
+        best = self.costs(X, keys).argmin(axis=1)
+        return self.classes_[best]
+
+    def _fit(self, atoms: np.ndarray) -> None:
+        self.atoms_ = atoms
+        self.gram_ = atoms @ atoms.T
+
+    def _costs(self, queries: np.ndarray) -> np.ndarray:
+        correlations = queries @ self.atoms_.T
+        return self._pruned_costs(correlations, self.gram_.diagonal() - 2 * correlations)
+
+    def _pruned_costs(self, correlations: np.ndarray, distances: np.ndarray) -> np.ndarray:
+        """`distances` are squared, and may lack the query's own norm, which changes no order."""
+        count = max(1, round(self.keep * len(self.atoms_)))
+        kept = np.argpartition(distances, count - 1, axis=1)[:, :count]
+        return selected_costs(self.gram_, correlations, kept, self.bounds_, float(self.mu))
+
+
+def _checked(keys: ArrayLike, samples: int) -> np.ndarray:
+    rows = np.asarray(keys, dtype=np.float64)
+    if rows.ndim != 2 or len(rows) != samples:
+        raise UsageError(f"keys must have shape ({samples}, bins), a row each, not {rows.shape}.")
+    if not np.isfinite(rows).all():
+        raise UsageError("The keys hold NaN or infinity. Fill or drop those rows.")
+    return rows
