@@ -34,10 +34,10 @@ class SVM(CostClassifier):
             # One photo a person is usual here, and no sign of a regression target.
             warnings.filterwarnings("ignore", "The number of unique classes")
             machine = LinearSVC(C=self.C, random_state=0).fit(coordinates.T, labels)
-        # Two classes share one machine, which speaks for the second.
-        signs = np.array([-1, 1]) if classes == 2 else np.ones(classes)
-        self.coef_ = signs[:, None] * (machine.coef_ @ basis.T)
-        self.intercept_ = signs * machine.intercept_
+        # Two classes share one machine, whose value is the difference of their costs.
+        shares = np.array([-0.5, 0.5]) if classes == 2 else np.ones(classes)
+        self.coef_ = shares[:, None] * (machine.coef_ @ basis.T)
+        self.intercept_ = shares * machine.intercept_
 
     def _costs(self, queries: np.ndarray) -> np.ndarray:
         return -(queries @ self.coef_.T + self.intercept_)

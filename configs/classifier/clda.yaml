@@ -1,0 +1,3 @@
+_target_: crc3d.CLDA
+dimensions: null
+energy: 1.0

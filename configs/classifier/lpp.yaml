@@ -1,0 +1,3 @@
+_target_: crc3d.LPP
+dimensions: null
+energy: 1.0

@@ -1,0 +1,3 @@
+_target_: crc3d.OLPP
+dimensions: null
+energy: 1.0

@@ -1,0 +1,3 @@
+_target_: crc3d.Fisherfaces
+dimensions: null
+energy: 0.9

@@ -1,0 +1,3 @@
+_target_: crc3d.Eigenfaces
+dimensions: null
+energy: 1.0

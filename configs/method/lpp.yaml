@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /classifier: lpp
+method: {name: lpp, label: LPP}

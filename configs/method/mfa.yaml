@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /classifier: mfa
+method: {name: mfa, label: MFA}

@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /classifier: olpp
+method: {name: olpp, label: OLPP}

@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /classifier: sodsp
+method: {name: sodsp, label: SODSP, status: stand-in}
