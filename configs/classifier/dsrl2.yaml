@@ -1,0 +1,2 @@
+_target_: crc3d.DSRL2
+gamma: 0.001

@@ -1,0 +1,3 @@
+_target_: crc3d.KernelCRC
+gamma: 0.5
+mu: null

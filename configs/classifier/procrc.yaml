@@ -1,0 +1,3 @@
+_target_: crc3d.ProCRC
+mu: 0.01
+gamma: 0.001

@@ -1,0 +1,3 @@
+_target_: crc3d.TPTSR
+mu: 0.01
+keep: 0.1

@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /classifier: esrc
+method: {name: esrc, label: ESRC}

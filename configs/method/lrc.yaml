@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /classifier: lrc
+method: {name: lrc, label: LRC}

@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /classifier: nrc
+method: {name: nrc, label: NRC}

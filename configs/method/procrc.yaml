@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /classifier: procrc
+method: {name: procrc, label: ProCRC}

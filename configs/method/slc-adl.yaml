@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /classifier: slc-adl
+method: {name: slc-adl, label: SLC-ADL}

@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /classifier: tptsr
+method: {name: tptsr, label: TPTSR}
