@@ -1,4 +1,5 @@
 _target_: crc3d.features.histograms.Histograms
 bins: 8
 blocks: 25
-lighting: 0.05
+lighting: divide
+surround: 0.025

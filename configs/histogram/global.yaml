@@ -1,4 +1,5 @@
 _target_: crc3d.features.histograms.Histograms
 bins: 256
 blocks: 1
-lighting: 0.0
+lighting: subtract
+surround: 0.05
