@@ -7,6 +7,7 @@ import typer
 from crc3d.cli.check import check
 from crc3d.cli.data import data
 from crc3d.cli.render import render
+from crc3d.cli.report import report
 from crc3d.cli.reproduce import reproduce
 from crc3d.cli.run import run
 from crc3d.errors import Crc3dError, UsageError
@@ -19,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run, reproduce, check, render, data):
+for command in (run, reproduce, check, report, render, data):
     app.command()(command)
 
 

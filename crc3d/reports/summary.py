@@ -120,12 +120,13 @@ def _line(record: Table | TrialSummary) -> str:
 
 
 def _table(record: dict[str, Any]) -> Table:
-    rows = {
+    record["rows"] = {
         label: {column: Cell(**cell) for column, cell in cells.items()}
         for label, cells in record["rows"].items()
     }
-    return Table(**record | {"rows": rows})
+    return Table(**record)
 
 
 def _trial(record: dict[str, Any]) -> TrialSummary:
-    return TrialSummary(**record | {"outcomes": [Outcome(**o) for o in record["outcomes"]]})
+    record["outcomes"] = [Outcome(**outcome) for outcome in record["outcomes"]]
+    return TrialSummary(**record)
