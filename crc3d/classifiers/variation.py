@@ -33,11 +33,11 @@ class ESRC(CostClassifier):
     lam : the weight of the l1 penalty.
     """
 
-    def __init__(self, lam: float = 0.01) -> None:
+    def __init__(self, lam: float = 1e-3) -> None:
         self.lam = lam
 
     def check_parameters(self) -> None:
-        require_positive("lam", self.lam, 0.01)
+        require_positive("lam", self.lam, 0.001)
 
     def _fit(self, atoms: np.ndarray) -> None:
         self.atoms_ = atoms

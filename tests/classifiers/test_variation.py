@@ -14,7 +14,7 @@ X, LABELS, QUERIES = face_like([3, 1, 4, 2, 3, 3], 40, 6)
 def test_esrc_matches_a_reference_lasso_on_the_extended_dictionary():
     means = np.array([X[k == LABELS].mean(axis=0) for k in LABELS])
     variation = unit_rows(X - means)
-    for query, row in zip(QUERIES, ESRC().fit(X, LABELS).costs(QUERIES), strict=True):
+    for query, row in zip(QUERIES, ESRC(lam=0.01).fit(X, LABELS).costs(QUERIES), strict=True):
         code, shared = np.split(reference_lasso(np.vstack([X, variation]), query, 0.01), 2)
         parts = np.array([(code * (k == LABELS)) @ X for k in range(6)])
         assert_allclose(row, np.linalg.norm(query - shared @ variation - parts, axis=1), atol=1e-6)
