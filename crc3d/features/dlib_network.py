@@ -5,10 +5,10 @@ Activations are (images, rows, columns, channels) and float32 throughout.
 """
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+
+from crc3d.features.convolutions import Convolution, WinogradConvolution
 
 SIDE = 150
 MEAN_RGB = np.array([122.782, 117.001, 104.298])
@@ -20,41 +20,16 @@ BLOCKS = (
     *[(128, 2), (128, 1), (128, 1)],
     *[(256, 2), (256, 1), (256, 1), (256, 2)],
 )
-# The early blocks take one image at a time, whose patches then stay in the processor's cache.
+# The early blocks take one image at a time, whose maps then stay in the processor's cache.
 # The late ones have few positions and large filters, so they gain from taking many.
 EARLY_BLOCKS = 7
 BATCH = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Convolution:
-    filters: np.ndarray  # (rows, columns, channels in, channels out)
-    bias: np.ndarray
-    stride: int
-
-    @classmethod
-    def of(cls, filters: np.ndarray, bias: np.ndarray, stride: int) -> Self:
-        return cls(np.ascontiguousarray(filters, np.float32), bias.astype(np.float32), stride)
-
-    def __call__(self, maps: np.ndarray) -> np.ndarray:
-        side, _, _, width = self.filters.shape
-        if self.stride == 1:  # dlib pads no strided layer
-            images, rows, columns, channels = maps.shape
-            padded = np.zeros((images, rows + 2, columns + 2, channels), np.float32)
-            padded[:, 1:-1, 1:-1] = maps
-            maps = padded
-        windows = sliding_window_view(maps, (side, side), axis=(1, 2))
-        patches = windows[:, :: self.stride, :: self.stride].transpose(0, 1, 2, 4, 5, 3)
-        filters = self.filters.reshape(-1, width)
-        output = patches.reshape(-1, len(filters)) @ filters
-        output += self.bias
-        return output.reshape(*patches.shape[:3], width)
-
-
-@dataclass(frozen=True, eq=False)
 class ResidualBlock:
-    first: Convolution
-    second: Convolution
+    first: Convolution | WinogradConvolution
+    second: WinogradConvolution
 
     def __call__(self, maps: np.ndarray) -> np.ndarray:
         change = self.second(_rectified(self.first(maps)))
@@ -78,13 +53,14 @@ class Network:
         # The first layer is not padded, so it can absorb the input's mean and scale exactly.
         filters *= INPUT_SCALE
         bias -= MEAN_RGB @ filters.sum(axis=(0, 1))
-        self._colour_stem = Convolution.of(filters, bias, 2)
-        self._grey_stem = Convolution.of(filters.sum(axis=2, keepdims=True), bias, 2)
+        self._colour_stem = Convolution(filters, bias, 2)
+        self._grey_stem = Convolution(filters.sum(axis=2, keepdims=True), bias, 2)
         self._blocks = []
         channels = 32
         for width, stride in BLOCKS:
-            first = Convolution.of(*reader.convolution(3, channels, width), stride)
-            second = Convolution.of(*reader.convolution(3, width, width), 1)
+            layer = reader.convolution(3, channels, width)
+            first = WinogradConvolution(*layer) if stride == 1 else Convolution(*layer, stride)
+            second = WinogradConvolution(*reader.convolution(3, width, width))
             self._blocks.append(ResidualBlock(first, second))
             channels = width
         self._projection = reader.tensor(b"fc_2", integers_before=2).reshape(channels, -1)
