@@ -1,0 +1,4 @@
+_target_: crc3d.DALM
+lam: 0.001
+tol: 0.001
+max_iter: 5000

@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /classifier: dalm
+method: {name: dalm, label: DALM}

@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /classifier: rrc
+method: {name: rrc, label: RRC}
