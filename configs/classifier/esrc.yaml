@@ -1,2 +1,2 @@
 _target_: crc3d.ESRC
-lam: 0.001
+lam: 0.003

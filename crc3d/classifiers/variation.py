@@ -33,11 +33,11 @@ class ESRC(CostClassifier):
     lam : the weight of the l1 penalty.
     """
 
-    def __init__(self, lam: float = 1e-3) -> None:
+    def __init__(self, lam: float = 3e-3) -> None:
         self.lam = lam
 
     def check_parameters(self) -> None:
-        require_positive("lam", self.lam, 0.001)
+        require_positive("lam", self.lam, 0.003)
 
     def _fit(self, atoms: np.ndarray) -> None:
         self.atoms_ = atoms
