@@ -50,7 +50,8 @@ def series_of(trials: Iterable[TrialSummary]) -> list[Series]:
     for trial in trials:
         key = trial.label, trial.dataset, trial.fingerprint, trial.splits
         outcomes = joined.setdefault(key, Series(trial, [])).outcomes
-        outcomes += trial.outcomes
+        known = {outcome.proportion for outcome in outcomes}
+        outcomes += [outcome for outcome in trial.outcomes if outcome.proportion not in known]
         outcomes.sort(key=lambda outcome: outcome.proportion or 0)
     return list(joined.values())
 

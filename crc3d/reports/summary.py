@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -84,7 +84,10 @@ class Summary:
 def write_summary(path: Path, trials: Sequence[Trial], tables: Sequence[Table]) -> None:
     """One line a table and one a trial, so that a diff shows which of them changed."""
     table_lines = ",\n".join(map(_line, tables))
-    trial_lines = ",\n".join(_line(TrialSummary.of(trial)) for trial in dict.fromkeys(trials))
+    trial_lines = ",\n".join(
+        _line(replace(TrialSummary.of(trial), label=label))
+        for trial, label in _distinct_labels(trials).items()
+    )
     write_text(
         path,
         f'{{"kind":"{KIND}","format":{FORMAT},\n'
@@ -105,6 +108,34 @@ def read_summary(path: Path) -> Summary | None:
         return Summary([*map(_table, record["tables"])], [*map(_trial, record["trials"])])
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise Crc3dError(f"{path} is damaged. {mend}") from error
+
+
+def _distinct_labels(trials: Sequence[Trial]) -> dict[Trial, str]:
+    """Trials that share a label, data set and theta get the settings that tell them apart."""
+    namesakes: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
+    places = {t: (t.label, t.settings.dataset.name, t.settings.theta) for t in trials}
+    settings = {trial: _flat(asdict(trial.settings)) for trial in trials}
+    for trial, place in places.items():
+        # The report names the proportions itself.
+        del settings[trial]["elimination"]
+        namesakes.setdefault(place, []).append(settings[trial])
+    labels = {}
+    for trial, place in places.items():
+        words = [
+            f"{key}={value}"
+            for key, value in settings[trial].items()
+            if any(other.get(key) != value for other in namesakes[place])
+        ]
+        labels[trial] = " ".join([trial.label, *words])
+    return labels
+
+
+def _flat(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in config.items():
+        name = f"{prefix}{key}"
+        flat |= _flat(value, f"{name}.") if isinstance(value, dict) else {name: value}
+    return flat
 
 
 def _rank_curves(trial: Trial) -> np.ndarray:

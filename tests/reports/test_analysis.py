@@ -38,10 +38,11 @@ def test_sweeps_meet_at_equal_proportions_and_a_single_outcome_meets_all():
 
 
 def test_curves_join_a_method_s_trials():
-    trials = [trial("A", {0.5: [90]}), trial("A", {0.1: [80]})]
+    trials = [trial("A", {0.5: [90]}), trial("A", {0.1: [80], 0.5: [90]})]
     series = series_of([*trials, trial("B", {None: [70]}, group_by="yaw")])
     assert [table.text_rows() for table in elimination_curves(series)] == [
         [["Method", "10%", "50%"], ["A", "80.0", "90.0"]]
     ]
+    assert [outcome.proportion for outcome in series[0].outcomes] == [0.1, 0.5]
     assert list(rank_curves(series)[0].rows) == ["A, 10% out", "B, elimination by cv"]
     assert group_curves(series, "yaw")[0].text_rows()[1:] == [["B, elimination by cv", "70.0"]]

@@ -44,6 +44,15 @@ def test_the_digest_tells_the_order_of_splits(trial):
     assert TrialSummary.of(swapped).splits != TrialSummary.of(trial).splits
 
 
+def test_namesakes_are_told_apart_by_their_settings(trial, tmp_path):
+    classifier = trial.settings.classifier | {"mu": 5}
+    changes = [{"classifier": classifier}, {"elimination": 0.5}, {"theta": 3, "pca": 9}]
+    others = [replace(trial, settings=replace(trial.settings, **change)) for change in changes]
+    write_summary(tmp_path / "table.json", others, [])
+    labels = [found.label for found in read_summary(tmp_path / "table.json").trials]
+    assert labels == ["CRC classifier.mu=5", "CRC classifier.mu=0.01", "CRC"]
+
+
 def test_a_chosen_proportion_is_none(trial):
     chosen = replace(trial, settings=replace(trial.settings, elimination="cv"))
     assert [outcome.proportion for outcome in TrialSummary.of(chosen).outcomes] == [None]
