@@ -14,8 +14,11 @@ _STATUS = {
 
 def caption(trials: Sequence[Trial], accuracy: bool = True) -> str:
     parts = [_protocol] if accuracy else []
-    parts += [_data, _left_out, _face_model, _faceless, _projection, _features, _status]
-    return " ".join(dict.fromkeys(text for part in parts for t in trials if (text := part(t))))
+    parts += [_data, _left_out, _face_model, _projection, _features, _status]
+    sentences = [part(trial) for part in parts for trial in trials]
+    one_a_set = {trial.settings.dataset.name: trial for trial in trials}
+    sentences += [_faceless(trial, trials) for trial in one_a_set.values()]
+    return " ".join(filter(None, dict.fromkeys(sentences)))
 
 
 def elimination_note(trial: Trial) -> str:
@@ -75,14 +78,21 @@ def _left_out(trial: Trial) -> str:
     return f"Left out, with {reason}: {len(names)} {people} ({listing(names)})."
 
 
-def _faceless(trial: Trial) -> str:
-    runs = trial.runs.values()
-    missed = {photo for run in runs for photo in run.queries[run.faceless]}
+def _faceless(trial: Trial, trials: Sequence[Trial]) -> str:
+    """Counted once for each data set, over all the runs that looked for faces."""
+    name = trial.settings.dataset.name
+    alike = [t for t in trials if t.settings.dataset.name == name and t.settings.uses_3d]
+    missed = {
+        t.faces.photos[i].name
+        for t in alike
+        for r in t.runs.values()
+        for i in r.queries[r.faceless]
+    }
     if not missed:
         return ""
-    asked = {photo for run in runs for photo in run.queries}
+    asked = {t.faces.photos[i].name for t in alike for r in t.runs.values() for i in r.queries}
     return (
-        f"No face was found in {len(missed)} of {len(asked)} query images; "
+        f"No face was found in {len(missed)} of {len(asked)} {name} queries; "
         "they are classified unaligned, and count."
     )
 

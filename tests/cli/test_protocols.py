@@ -70,7 +70,7 @@ def test_faceless_queries_count_and_still_match(crc3d, monkeypatch):
     monkeypatch.setattr("crc3d.experiments.preparation.bundled_landmarks", lambda: points)
     words = ["method=3dpd-crc", "theta=2", "split=first", "elimination=0"]
     runs, text = runs_of(crc3d, "ORL", *words)
-    assert "No face was found in 320 of 320" in text
+    assert "No face was found in 320 of 320 ORL" in text
     assert runs.faceless.tolist() == [320]
     assert runs.accuracy[0] > 80
 
