@@ -7,6 +7,7 @@ diagonal matrix of its row sums and L(A) = D - A.
 import numpy as np
 
 from crc3d.classifiers.base import require_positive, unit_rows
+from crc3d.classifiers.parameters import require_count
 from crc3d.classifiers.solvers.graph_embedding import (
     NO_SCATTER,
     eigenpairs,
@@ -16,7 +17,7 @@ from crc3d.classifiers.solvers.graph_embedding import (
     scatter,
     squared_distances,
 )
-from crc3d.classifiers.subspace import SubspaceClassifier, require_count
+from crc3d.classifiers.subspace import SubspaceClassifier
 
 
 class LPP(SubspaceClassifier):

@@ -14,7 +14,7 @@ def require_share(name: str, value: Any, example: float) -> None:
 
 
 def require_count(name: str, value: Any, example: int) -> None:
-    if not (isinstance(value, Integral) and int(value) >= 1):
+    if isinstance(value, bool) or not (isinstance(value, Integral) and int(value) >= 1):
         raise UsageError(
             f"{name} must be a whole number from 1 up, not {value!r}. Try {name}={example}."
         )

@@ -1,21 +1,14 @@
 """Classifiers that learn a projection and take the nearest neighbour in it; and Eigenfaces."""
 
-from numbers import Integral, Real
-from typing import Any
+from numbers import Real
 
 import numpy as np
 
 from crc3d.classifiers.base import CostClassifier
 from crc3d.classifiers.nearest import class_minima
+from crc3d.classifiers.parameters import require_count
 from crc3d.classifiers.solvers.graph_embedding import Span, squared_distances
 from crc3d.errors import UsageError
-
-
-def require_count(name: str, value: Any, example: int) -> None:
-    if isinstance(value, bool) or not (isinstance(value, Integral) and int(value) >= 1):
-        raise UsageError(
-            f"{name} must be a whole number from 1 up, not {value!r}. Try {name}={example}."
-        )
 
 
 class ProjectionClassifier(CostClassifier):
