@@ -38,8 +38,8 @@ class L1Classifier(IterativeClassifier):
     """SRC's rule, with a = argmin 0.5 ||y - Xa||^2 + lam ||a||_1 solved to a tolerance.
 
     The cost of class k is ||y - X_k a_k||. As `tol` falls, every subclass tends to `SRC(lam)`.
-    Products are in float32 from tol = 1e-4 up, and in float64 below. A query that uses up
-    `max_iter` keeps its last code, with a `ConvergenceWarning`.
+    Products are in float32 from tol = 1e-4 and 128 atoms up, else in float64. A query that uses
+    up `max_iter` keeps its last code, with a `ConvergenceWarning`.
     """
 
     solver_type: ClassVar[type[L1lsSolver | DalmSolver | HomotopySolver | FistaSolver]]

@@ -22,7 +22,7 @@ def test_converges_to_the_exact_lasso(method, dimensions, lam):
 
 
 def test_default_tolerance_gives_nearly_the_costs_of_src(method):
-    atoms, labels, queries = face_like([2, 3, 4] * 5, 120, 20)
+    atoms, labels, queries = face_like([2, 3, 4] * 15, 400, 20)
     expected = SRC().fit(atoms, labels).costs(queries)
     costs = method().fit(atoms, labels).costs(queries)
     np.testing.assert_allclose(costs, expected, atol=0.03)

@@ -40,7 +40,7 @@ def test_sees_through_corrupt_pixels_that_defeat_crc():
 
 @pytest.mark.filterwarnings("error")
 def test_blank_and_mean_queries_have_finite_costs():
-    atoms, labels, _ = face_like([2] * 4, 30, 0)
+    atoms, labels, _ = face_like([2] * 64, 30, 0)
     queries = np.vstack([np.zeros(30), atoms.mean(axis=0), atoms[0]])
     assert np.isfinite(RRC().fit(atoms, labels).costs(queries)).all()
 

@@ -10,11 +10,17 @@ Rows = Sequence[np.ndarray]
 
 # Rounding in float32 keeps the stopping tests from firing much below this tolerance.
 SINGLE_PRECISION_TOL = 1e-4
+# With fewer atoms the products cost too little to be worth the rounding.
+SINGLE_PRECISION_ATOMS = 128
 
 
-def working_dtype(tol: float) -> type[np.floating]:
-    """float32, which is twice as fast, where the tolerance allows it."""
-    return np.float32 if tol >= SINGLE_PRECISION_TOL else np.float64
+def working_dtype(tol: float, atoms: int) -> type[np.floating]:
+    """float32, which is twice as fast, where it pays and the tolerance allows it.
+
+    Its rounding depends on a query's place in the batch, and so, within the tolerance, do costs.
+    """
+    rough = tol >= SINGLE_PRECISION_TOL and atoms >= SINGLE_PRECISION_ATOMS
+    return np.float32 if rough else np.float64
 
 
 def row_dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -22,7 +22,9 @@ class DalmSolver:
         values = np.maximum(values, 0)
         shifted = values + lam / PENALTY
         self.inverse = (vectors / shifted) @ vectors.T
-        self.smoother = ((vectors * (values / shifted)) @ vectors.T).astype(working_dtype(tol))
+        self.smoother = ((vectors * (values / shifted)) @ vectors.T).astype(
+            working_dtype(tol, len(gram))
+        )
 
     def codes(self, correlations: np.ndarray) -> np.ndarray:
         offsets = (correlations @ self.inverse / PENALTY).astype(self.smoother.dtype)

@@ -32,7 +32,9 @@ class FistaSolver:
         self.axis = vectors[:, 0]
         # Unit atoms give at least 1. The floor is for a dictionary of zeros.
         self.top = max(float(values[0]), 1.0)
-        self.rest = (gram - values[0] * np.outer(self.axis, self.axis)).astype(working_dtype(tol))
+        self.rest = (gram - values[0] * np.outer(self.axis, self.axis)).astype(
+            working_dtype(tol, len(gram))
+        )
 
     def codes(self, correlations: np.ndarray) -> np.ndarray:
         along = correlations @ self.axis[:, None]

@@ -29,7 +29,7 @@ class HomotopySolver:
 
     def __init__(self, gram: np.ndarray, lam: float, tol: float, max_iter: int) -> None:
         self.gram, self.end, self.max_iter = gram, float(lam * (1 + tol)), int(max_iter)
-        self.rough_gram = gram.astype(working_dtype(tol))
+        self.rough_gram = gram.astype(working_dtype(tol, len(gram)))
 
     def codes(self, correlations: np.ndarray) -> np.ndarray:
         codes, unfinished = zip(*map_query_blocks(self._block, correlations), strict=True)

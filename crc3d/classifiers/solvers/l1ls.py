@@ -29,7 +29,7 @@ class L1lsSolver:
         self.gram, self.lam, self.tol, self.max_iter = gram, lam, tol, max_iter
         values, vectors = np.linalg.eigh(gram)
         leading = (vectors * np.sqrt(np.maximum(values, 0)))[:, -PRECONDITIONER_RANK:]
-        dtype = working_dtype(tol)
+        dtype = working_dtype(tol, len(gram))
         self.rough_gram, self.leading = gram.astype(dtype), leading.astype(dtype)
         self.outers = np.einsum("ni,nj->nij", leading, leading).reshape(len(gram), -1)
         self.remainder = np.maximum(gram.diagonal() - (leading**2).sum(axis=1), 1e-4)

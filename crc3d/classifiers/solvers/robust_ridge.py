@@ -36,7 +36,7 @@ class RobustRidgeSolver:
         self, atoms: np.ndarray, lam: float, tau: float, tol: float, max_iter: int
     ) -> None:
         self.lam, self.tau, self.tol, self.max_iter = float(lam), tau, float(tol), max_iter
-        dtype = working_dtype(tol)
+        dtype = working_dtype(tol, len(atoms))
         values, vectors = np.linalg.eigh(atoms @ atoms.T)
         scales = 1 / (np.maximum(values, 0) + lam)
         self.basis = (vectors * np.sqrt(scales)).T
