@@ -112,9 +112,9 @@ def _projection(trial: Trial) -> str:
 
 def _features(trial: Trial) -> str:
     features = trial.settings.features
-    name = features["_target_"].rpartition(".")[2]
-    model = f" ({Path(features['model']).name})" if features.get("model") else ""
-    return f"Network: {name}{model}." if "Embedding" in name else ""
+    if features.get("model"):
+        return f"Features: the network in {Path(features['model']).name}."
+    return "Features: dlib's ResNet." if features["_target_"].endswith("DlibEmbedding") else ""
 
 
 def _status(trial: Trial) -> str:
