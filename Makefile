@@ -11,7 +11,7 @@ run: $(READY)
 	$(BIN)/crc3d run ORL theta=2
 
 test: $(READY)
-	$(BIN)/pytest
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 check: $(READY)
 	$(BIN)/crc3d check
