@@ -9,7 +9,8 @@ def data() -> None:
     from crc3d.data.copies import find_copy, how_to_get
     from crc3d.data.loading import is_present
     from crc3d.errors import Crc3dError
-    from crc3d.experiments.compose import compose_variants, group_choices
+    from crc3d.experiments.compose import compose_variants
+    from crc3d.experiments.config_groups import group_choices
 
     rows, advice = [], []
     for name in group_choices("dataset"):

@@ -4,22 +4,19 @@ import itertools
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cache
-from importlib import resources
 from pathlib import Path
 from typing import Any, cast
 
-from hydra import compose, initialize_config_module
-from hydra.core.config_store import ConfigStore
-from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from crc3d.errors import UsageError, unknown
+from crc3d.experiments.config_groups import compose_groups, group_choices
 from crc3d.experiments.overrides import parse_override, parse_value, unquoted
 from crc3d.experiments.settings import Settings
 
-GROUPS = ("method", "landmarks", "augment", "features", "histogram", "classifier")
+PARTS = ("augment", "features", "histogram", "classifier")
+GROUPS = ("method", "landmarks", *PARTS)
 COMMAND_KEYS = ("output", "jobs")
 TABLE_ONE = ("method=3dpd-crc,src,crc,aligned-crc", "elimination=all")
 FIRST_METHOD = "method=3dpd-crc"
@@ -30,7 +27,8 @@ _KINDS = {int: "a whole number", float: "a number", bool: "true or false", list:
 
 @dataclass(frozen=True)
 class Variant:
-    """One point of a sweep. `swept` has the swept keys other than method and theta.
+    """One point of a sweep. `swept` has the keys that set it apart from its method's preset:
+    those swept, other than method and theta, and any part that was replaced.
 
     An `optional` one was not asked for by name, and is left out where the data cannot serve it.
     """
@@ -38,11 +36,6 @@ class Variant:
     settings: Settings
     swept: dict[str, str]
     optional: bool = False
-
-
-def group_choices(group: str) -> list[str]:
-    files = resources.files("crc3d.configs").joinpath(group).iterdir()
-    return sorted(file.name.removesuffix(".yaml") for file in files if file.name.endswith(".yaml"))
 
 
 def compose_variants(
@@ -58,7 +51,7 @@ def compose_variants(
     overrides = required | {o.key: o for o in map(parse_override, where_known)}
     dataset_choice, path = _dataset(dataset)
     if optional := not {"method", "classifier"} & overrides.keys():
-        grouped = "group_by" in overrides or _compose_groups(dataset_choice, FIRST_METHOD).group_by
+        grouped = "group_by" in overrides or compose_groups(dataset_choice, FIRST_METHOD).group_by
         defaults = TABLE_ONE[:1] if grouped else TABLE_ONE
         overrides = {o.key: o for o in map(parse_override, defaults)} | overrides
     variants: list[Variant] = []
@@ -66,7 +59,7 @@ def compose_variants(
     for values in itertools.product(*(override.values for override in overrides.values())):
         point = dict(zip(overrides, values, strict=True))
         groups = {key: _choice(key, unquoted(point[key])) for key in GROUPS if key in point}
-        config = deepcopy(_compose_groups(dataset_choice, *map("=".join, groups.items())))
+        config = deepcopy(compose_groups(dataset_choice, *map("=".join, groups.items())))
         keys = {*GROUPS, *_dotted_keys(config)}
         used = {key: value for key, value in point.items() if _applies(key, keys)}
         known |= keys | used.keys()
@@ -74,7 +67,7 @@ def compose_variants(
         swept = {
             key: unquoted(value)
             for key, value in used.items()
-            if len(overrides[key].values) > 1 and key not in ("method", "theta")
+            if key in PARTS or (len(overrides[key].values) > 1 and key not in ("method", "theta"))
         }
         if path:
             settings.dataset.path = str(path)
@@ -101,7 +94,7 @@ def check_keys(words: Sequence[str]) -> None:
 def _keys_by_part() -> Iterator[set[str]]:
     for group in ("classifier", "features", "histogram"):
         for choice in sorted(group_choices(group), key=lambda choice: choice != "crc"):
-            yield set(_dotted_keys(_compose_groups("orl", f"{group}={choice}")))
+            yield set(_dotted_keys(compose_groups("orl", f"{group}={choice}")))
 
 
 def _dataset(name: str) -> tuple[str, Path | None]:
@@ -122,16 +115,6 @@ def _choice(group: str, name: str) -> str:
     if name.casefold() not in choices:
         raise unknown(group, name, choices)
     return name.casefold()
-
-
-@cache
-def _compose_groups(dataset: str, *choices: str) -> DictConfig:
-    ConfigStore.instance().store(name="schema", node=Settings)
-    with initialize_config_module("crc3d.configs", version_base="1.3"):
-        try:
-            return compose("config", [f"dataset={dataset}", *choices])
-        except HydraException as error:
-            raise UsageError(str(error).splitlines()[0]) from error
 
 
 def _dotted_keys(config: DictConfig | dict[Any, Any], prefix: str = "") -> Iterator[str]:

@@ -7,7 +7,7 @@ from importlib import resources
 import yaml
 
 from crc3d.errors import unknown
-from crc3d.experiments.compose import group_choices
+from crc3d.experiments.config_groups import group_choices
 
 RESIDUAL_FIGURE = "fig4"
 _PAPER_A = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", RESIDUAL_FIGURE, "fig6"]

@@ -23,7 +23,7 @@ def test_the_record_holds_and_the_cache_stays_unused(crc3d, short, tmp_path):
     short("repeats=2 method=crc elimination=all")
     done = crc3d("check")
     assert (done.returncode, done.stdout.strip()) == (0, "ORL: 18 of 18 accuracies hold.")
-    assert list(tmp_path.iterdir()) == []
+    assert {path.name for path in tmp_path.glob("cache/*")} <= {"configs"}
 
 
 def test_another_mu_fails_and_only_update_writes(crc3d, short):

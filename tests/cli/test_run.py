@@ -49,7 +49,7 @@ def test_a_wrong_call_gets_a_short_message_and_leaves_nothing(crc3d, tmp_path, w
     assert done.returncode == 2
     assert message in done.stderr
     assert len(done.stderr.splitlines()) <= 2
-    assert list(tmp_path.iterdir()) == []
+    assert not (tmp_path / "outputs").exists()
 
 
 def test_output_may_be_any_path(crc3d, tmp_path, monkeypatch):

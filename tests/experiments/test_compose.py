@@ -1,6 +1,7 @@
 import pytest
 
-from crc3d.experiments.compose import compose_variants, group_choices
+from crc3d.experiments.compose import compose_variants
+from crc3d.experiments.config_groups import compose_groups, group_choices
 from crc3d.experiments.method import Method
 
 
@@ -36,3 +37,13 @@ def test_paths_arrive_as_typed(path):
 @pytest.mark.parametrize("method", group_choices("method"))
 def test_every_preset_builds_under_its_own_name(method):
     assert Method(settings_of(f"method={method}", "theta=2")[0]).settings.method.name == method
+
+
+@pytest.mark.parametrize("dataset", ["orl", "ar", "pie-pose"])
+def test_a_stored_config_equals_a_composed_one(dataset, tmp_path):
+    both = []
+    for _ in range(2):
+        compose_groups.cache_clear()
+        both.append(compose_variants(dataset, ["method=cnn-h2-crc", "probe.light=[1,2]"]))
+    assert both[0] == both[1]
+    assert len(list(tmp_path.glob("cache/configs/*"))) == 1

@@ -7,16 +7,15 @@ since numba's check for negative ones prevents vectorisation.
 """
 
 import math
-import zlib
-from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 from typing import Any
 
-import numba
 import numpy as np
 from numba import uintp
 from numba.extending import register_jitable
 from numpy.typing import DTypeLike
+
+from crc3d.classifiers.solvers.compilation import compiled
 
 CACHE_LINE = 64
 
@@ -31,16 +30,7 @@ _OPTIONS: dict[str, Any] = {
 kernel = register_jitable(**_OPTIONS)
 # For sums whose bound on the rounding error depends on their order.
 ordered_kernel = register_jitable(**_OPTIONS | {"fastmath": {"contract"}})
-
-
-def entry_point(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a function that Python calls, with a cache name that follows all the lasso's files.
-
-    numba itself watches only the function's own file, and would keep stale kernels from the others.
-    """
-    sources = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("lasso_*.py"))))
-    function.__qualname__ += f"_{zlib.crc32(sources):08x}"
-    return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+entry_point = partial(compiled, **_OPTIONS)
 
 
 def padded_zeros(rows: int, columns: int, dtype: DTypeLike = np.float64) -> np.ndarray:

@@ -1,14 +1,15 @@
 """What both forms of ridge elimination share: orthogonal classes, and the decision at a step."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from crc3d.classifiers.solvers.compilation import compiled
 from crc3d.classifiers.solvers.residuals import class_sums
 
 # Sums may be reordered, but NaN must survive: it marks a breakdown, which no comparison passes.
-kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+kernel = partial(compiled, error_model="numpy", fastmath={"reassoc", "contract"})
 
 # Rounding errors are estimated from the sizes of the terms, then multiplied by this.
 ROUNDING = 8 * float(np.finfo(np.float32).eps)
