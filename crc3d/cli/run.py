@@ -16,7 +16,7 @@ def run(
 
     \b
     theta=2                 training images a person; commas sweep any key
-    method=3dpd-crc         or crc, src, aligned-crc
+    method=3dpd-crc         or crc, src, h-crc, lrc, ...; see docs/methods.md
     elimination=0.9         share of classes to remove; or all, or cv
     repeats=10 seed=0       how many splits, and which
     split=per-subject       or shared, first, or a splits.csv

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from crc3d.experiments.compose import PARTS
 from crc3d.experiments.trials import Trial
 from crc3d.reports.captions import caption, elimination_note, listing
 from crc3d.reports.published import published_for
@@ -44,11 +45,10 @@ def _table(trials: Sequence[Trial], by_proportion: bool) -> Table:
     sources, remarks = [], []
     for trial in trials:
         settings = trial.settings
-        chosen = settings.elimination == "cv"
+        altered = settings.elimination == "cv" or trial.swept.keys() & PARTS
+        comparable = not (altered or settings.split == "fixed")
         for proportion, accuracies in zip(settings.proportions, trial.accuracies.T, strict=False):
-            figure = (
-                None if chosen or settings.split == "fixed" else published_for(settings, proportion)
-            )
+            figure = published_for(settings, proportion) if comparable else None
             column = f"{100 * proportion:g}%" if by_proportion else f"θ={settings.theta}"
             cell = Cell.of(accuracies, figure.mean if figure else None)
             table.rows.setdefault(trial.label, {})[column] = cell

@@ -52,6 +52,12 @@ def test_a_wrong_call_gets_a_short_message_and_leaves_nothing(crc3d, tmp_path, w
     assert not (tmp_path / "outputs").exists()
 
 
+def test_a_replaced_part_is_named_and_has_no_published_figure(crc3d):
+    done = crc3d("run", "ORL", "theta=2", "repeats=1", "classifier=lrc")
+    assert "CRC classifier=lrc" in done.stdout
+    assert "published" not in done.stdout
+
+
 def test_output_may_be_any_path(crc3d, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     crc3d("run", "orl", "method=crc", "theta=2", "repeats=1", "output=~/mes données/a=1,b ${x}")
