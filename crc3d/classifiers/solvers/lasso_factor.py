@@ -7,6 +7,7 @@ since numba's check for negative ones prevents vectorisation.
 """
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -30,7 +31,7 @@ _OPTIONS: dict[str, Any] = {
 kernel = register_jitable(**_OPTIONS)
 # For sums whose bound on the rounding error depends on their order.
 ordered_kernel = register_jitable(**_OPTIONS | {"fastmath": {"contract"}})
-entry_point = partial(compiled, **_OPTIONS)
+entry_point: Callable[..., Any] = partial(compiled, **_OPTIONS)
 
 
 def padded_zeros(rows: int, columns: int, dtype: DTypeLike = np.float64) -> np.ndarray:
