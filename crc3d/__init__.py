@@ -7,6 +7,7 @@ from typing import Any
 _EXPORTS = {
     "CRC": "classifiers.crc",
     "HCRC": "classifiers.hcrc",
+    "SumCRC": "classifiers.sum_crc",
     "SRC": "classifiers.src",
     "L1LS": "classifiers.l1",
     "DALM": "classifiers.l1",
@@ -35,6 +36,7 @@ _EXPORTS = {
     "OLPP": "classifiers.locality",
     "MFA": "classifiers.locality",
     "SODSP": "classifiers.locality",
+    "Gallery": "gallery.gallery",
     "Crc3dError": "errors",
     "UsageError": "errors",
 }

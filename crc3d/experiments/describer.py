@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -13,9 +13,12 @@ from crc3d.data.faces import Photo
 from crc3d.data.images import Box, to_grey
 from crc3d.experiments.plugins import instantiate, plugin_digest
 from crc3d.experiments.settings import AugmentSettings, Settings
-from crc3d.face.crop import resized_crop
+from crc3d.face.crop import inset, inset_frame, resized_crop
 from crc3d.face.frame import Frame
 from crc3d.face.model_files import ModelFiles, locate_face_model
+
+if TYPE_CHECKING:
+    from crc3d.face.head import Head
 
 SOURCES = ("face/*.py", "features/*.py", "experiments/describer.py")
 
@@ -27,6 +30,8 @@ class Describer:
     features: dict[str, Any]
     histogram: dict[str, Any]
     model: ModelFiles | None
+    # Where a face usually lies in its box, if photos without landmarks are to be inset.
+    usual: Frame | None = None
     # Keep each photo's own box in place of the frame, to match queries that have no landmarks.
     unaligned: bool = False
 
@@ -34,24 +39,28 @@ class Describer:
     def from_settings(cls, settings: Settings) -> Self:
         model = locate_face_model(settings.face_model) if settings.uses_3d else None
         frame = Frame(*astuple(settings.frame))
-        return cls(frame, settings.augment, settings.features, settings.histogram, model)
+        dataset, usual = settings.dataset, None
+        if settings.augment.inset:
+            size = dataset.height or frame.height, dataset.width or frame.width
+            usual = Frame(*size, dataset.eye_span, dataset.eye_row)
+        return cls(frame, settings.augment, settings.features, settings.histogram, model, usual)
 
     @cached_property
     def key(self) -> str:
         model = self.model.digest if self.model else None
         features = [plugin_digest(config) for config in (self.features, self.histogram) if config]
-        return digest_of(
-            self.frame, self.augment, self.unaligned, features, model, source_digest(*SOURCES)
-        )
+        views = self.frame, self.augment, self.usual, self.unaligned
+        return digest_of(*views, features, model, source_digest(*SOURCES))
 
     @property
     def views_a_photo(self) -> int:
-        """In training. A query has one."""
-        return 1 + 2 * len(self.augment.yaws)
+        """In training."""
+        return (1 + 2 * len(self.augment.yaws)) * (1 + self.augment.mirror)
 
     @property
     def augments(self) -> bool:
-        return self.views_a_photo > 1
+        """Whether a training photo has views that a query lacks."""
+        return bool(self.augment.yaws)
 
     def describe(self, photo: Photo, landmarks: np.ndarray | None, training: bool) -> Arrays:
         """Arrays with one row a view."""
@@ -61,6 +70,8 @@ class Describer:
         extractor = instantiate(self.features)
         image = content if getattr(extractor, "colour", False) else to_grey(content)
         views = self.views(image, photo, landmarks, training)
+        if self.augment.mirror:
+            views = np.concatenate([views, views[:, :, ::-1]])
         arrays = {"vectors": extractor(views)}
         if self.histogram:
             arrays["keys"] = instantiate(self.histogram)(np.array([*map(to_grey, views)]))
@@ -71,21 +82,38 @@ class Describer:
     ) -> np.ndarray:
         turns = [side * yaw for yaw in self.augment.yaws for side in (-1, 1)] if training else []
         if self.model is None or landmarks is None or (self.unaligned and not turns):
-            return self._as_it_is(image, photo)
+            return self._unaligned(image, photo)
         # numba and eos take a second to load, and a finished command needs neither.
         from crc3d.face.head import Head
         from crc3d.face.model import load_face_model
 
-        head = Head(image, landmarks, load_face_model(self.model))
+        model = load_face_model(self.model)
+        head = Head(image, landmarks, model)
         if self.unaligned:
-            box = photo.box or Box(0, 0, image.shape[1], image.shape[0])
-            turned = head.turned_in_box(self.frame, turns, box)
-            return np.concatenate([self._as_it_is(image, photo), turned])
-        render = head.posed if self.augment.pose == "frontal" else head.turned
-        return render(self.frame, [0.0, *turns])
+            return self._unaligned(image, photo, head, turns)
+        if self.augment.pose != "frontal":
+            return head.turned(self.frame, [0.0, *turns])
+        views = head.posed(self.frame, [0.0, *turns])
+        if self.augment.warp:
+            from crc3d.face.warp import warp_for
 
-    def _as_it_is(self, image: np.ndarray, photo: Photo) -> np.ndarray:
-        return resized_crop(image, photo.box, self.frame.height, self.frame.width)[None]
+            views[0] = warp_for(model, self.frame)(views[0], head.fit, landmarks, self.augment.warp)
+        return views
+
+    def _unaligned(
+        self,
+        image: np.ndarray,
+        photo: Photo,
+        head: "Head | None" = None,
+        turns: Sequence[float] = (),
+    ) -> np.ndarray:
+        """The photo's box as it is, and then as it would show the turned head."""
+        inner = inset_frame(self.usual, self.frame) if self.usual else self.frame
+        crops = resized_crop(image, photo.box, inner.height, inner.width)[None]
+        if head:
+            box = photo.box or Box(0, 0, image.shape[1], image.shape[0])
+            crops = np.concatenate([crops, head.turned_in_box(inner, turns, box)])
+        return inset(crops, inner, self.frame) if self.usual else crops
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +135,17 @@ class Described:
     @property
     def vectors(self) -> np.ndarray:
         return self.arrays["vectors"]
+
+    def pooled(self) -> Self:
+        """One row a photo: the mean of its views."""
+        photos, starts, counts = np.unique(self.owners, return_index=True, return_counts=True)
+        if len(photos) == len(self.owners):
+            return self
+        means = {
+            name: np.add.reduceat(rows, starts, dtype=np.float32) / np.float32(counts[:, None])
+            for name, rows in self.arrays.items()
+        }
+        return type(self)(means, photos)
 
     def of(self, photos: np.ndarray) -> Self:
         """The rows of these photos."""

@@ -45,6 +45,7 @@ class Method:
 
     def costs(self, queries: Described, proportions: Sequence[float]) -> np.ndarray:
         """Of shape (proportions, queries, classes)."""
+        queries = queries.pooled()
         vectors = self._projected(queries.vectors)
         if isinstance(self.classifier, EliminatingClassifier):
             return self.classifier.cost_path(vectors, proportions)

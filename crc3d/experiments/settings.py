@@ -25,7 +25,7 @@ class MethodName:
     label: str = "CRC"
     # The row's name in the papers' tables, where that is not its label.
     published: str | None = None
-    # confirmed, unconfirmed (the description was not checked against a source) or stand-in.
+    # confirmed, unconfirmed (the description was not checked against a source), stand-in or ours.
     status: str = "confirmed"
 
 
@@ -50,6 +50,12 @@ class AugmentSettings:
     pose: str = "raw"
     # Training images are also rendered at each of these yaws, to both sides.
     yaws: list[float] = field(default_factory=list)
+    # Each view also counts as its mirror image. A query is the mean of the two descriptions.
+    mirror: bool = False
+    # The share of the way that a frontal view's landmarks are bent towards the mean face's.
+    warp: float = 0.0
+    # Place a photo without landmarks in the frame as the data set's own frame suggests.
+    inset: bool = False
 
 
 @dataclass
@@ -116,6 +122,7 @@ class Settings:
         _require_range("frame.height", self.frame.height, 1, 1024)
         _require_range("frame.width", self.frame.width, 1, 1024)
         _require_range("landmarks.noise", self.landmarks.noise, 0, 1)
+        _require_range("augment.warp", self.augment.warp, 0, 1)
         for yaw in self.augment.yaws:
             _require_range("Each of augment.yaws", yaw, 0, 90)
         for name, value, choices in [

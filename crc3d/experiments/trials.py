@@ -16,7 +16,7 @@ from crc3d.experiments.runs import Run
 from crc3d.experiments.settings import Settings
 from crc3d.experiments.splits import Split
 
-MARKS = {"unconfirmed": "†", "stand-in": "‡"}
+MARKS = {"unconfirmed": "†", "stand-in": "‡", "ours": "§"}
 
 
 @dataclass(eq=False)

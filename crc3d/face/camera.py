@@ -10,9 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from crc3d.face.frame import Frame
+
 # About 1.4 m, a portrait's distance. eos fits without perspective, so a near camera would not agree
 # with the fit.
 DISTANCE = 15.0
+# Head space's origin, about which views turn, lies this far in front of the outer eye corners. It
+# is near the bridge of the nose, so the middle of the face keeps its place in the frame.
+PIVOT_AHEAD = 0.15
 
 
 def rotation(yaw: ArrayLike = 0.0, pitch: float = 0.0, roll: float = 0.0) -> np.ndarray:
@@ -72,3 +77,10 @@ class Camera:
         scaled *= nearness[..., None]
         scaled[..., 2] = nearness
         return scaled
+
+
+def framing(frame: Frame, rotations: np.ndarray) -> Camera:
+    """The cameras that put a head, turned by each of `rotations`, in its place in the frame."""
+    centre = np.array([frame.width / 2, frame.eye_row * frame.height]) - 0.5
+    eye_distance = frame.eye_span * frame.width
+    return Camera(rotations, eye_distance * (DISTANCE + PIVOT_AHEAD) / DISTANCE, centre)

@@ -8,10 +8,10 @@ from PIL import Image
 
 from crc3d.data.images import Box
 from crc3d.errors import UsageError
-from crc3d.face.camera import DISTANCE, Camera, rotation
+from crc3d.face.camera import DISTANCE, Camera, framing, rotation
 from crc3d.face.crop import resized_crop
 from crc3d.face.frame import Frame
-from crc3d.face.model import PIVOT_AHEAD, FaceModel
+from crc3d.face.model import FaceModel
 from crc3d.face.rasteriser import paint, rasterise
 
 MIRROR = np.diag([-1.0, 1, 1, 1])
@@ -43,7 +43,7 @@ class Head:
         self._image = image
         self._surround = model.surround
         self._vertices = model.surround.around(self.fit.vertices)
-        self._depth_camera = _framing(DEPTH_FRAME, self.fit.camera.rotation[None])
+        self._depth_camera = framing(DEPTH_FRAME, self.fit.camera.rotation[None])
         self._depths = self._photo_depths()
 
     def turned(self, frame: Frame, yaws: Sequence[float]) -> np.ndarray:
@@ -76,7 +76,7 @@ class Head:
         return np.array(views)
 
     def _render(self, frame: Frame, yaws: np.ndarray, pitch: float) -> np.ndarray:
-        return self._draw(frame, _framing(frame, _rotations(yaws, pitch)))
+        return self._draw(frame, framing(frame, _rotations(yaws, pitch)))
 
     def _draw(self, frame: Frame, camera: Camera) -> np.ndarray:
         rotations = camera.rotation
@@ -151,9 +151,3 @@ def _rotations(yaws: np.ndarray, pitch: float, roll: float = 0.0) -> np.ndarray:
     if not np.isfinite(yaws).all():
         raise UsageError("Each yaw must be a finite number of degrees.")
     return rotation(np.clip(yaws, -90, 90), pitch, roll)
-
-
-def _framing(frame: Frame, rotations: np.ndarray) -> Camera:
-    centre = np.array([frame.width / 2, frame.eye_row * frame.height]) - 0.5
-    eye_distance = frame.eye_span * frame.width
-    return Camera(rotations, eye_distance * (DISTANCE + PIVOT_AHEAD) / DISTANCE, centre)

@@ -7,7 +7,7 @@ import eos
 import numpy as np
 
 from crc3d.errors import Crc3dError, UsageError
-from crc3d.face.camera import Camera, angles
+from crc3d.face.camera import PIVOT_AHEAD, Camera, angles
 from crc3d.face.ibug import LANDMARK_COUNT, OUTER_EYE_CORNERS
 from crc3d.face.model_files import ModelFiles
 from crc3d.face.surround import Surround
@@ -18,9 +18,6 @@ FIT_SIDE = 512
 FIT_RADIUS = 100.0
 SHAPE_PRIOR = 300.0
 ITERATIONS = 2
-# Head space's origin, about which views turn, lies this far in front of the outer eye corners. It
-# is near the bridge of the nose, so the middle of the face keeps its place in the frame.
-PIVOT_AHEAD = 0.15
 
 
 @dataclass(frozen=True)

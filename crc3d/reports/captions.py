@@ -9,6 +9,7 @@ from crc3d.experiments.trials import Trial
 _STATUS = {
     "unconfirmed": "† Rests on a description that was not checked against its source.",
     "stand-in": "‡ A stand-in of the same kind: the published details are unknown.",
+    "ours": "§ Ours: in neither paper.",
 }
 
 

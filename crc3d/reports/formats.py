@@ -26,6 +26,7 @@ _LATEX = str.maketrans(
         "×": r"$\times$",
         "†": r"$^\dagger$",
         "‡": r"$^\ddagger$",
+        "§": r"$^\S$",
     }
 )
 # What pdfLaTeX sets with no package. Any other character would stop it.

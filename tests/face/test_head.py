@@ -3,11 +3,10 @@ import pytest
 from scipy import ndimage
 
 from crc3d.errors import UsageError
-from crc3d.face.camera import DISTANCE
+from crc3d.face.camera import DISTANCE, PIVOT_AHEAD
 from crc3d.face.frame import Frame
 from crc3d.face.head import Head
 from crc3d.face.ibug import NOSE_TIP, OUTER_EYE_CORNERS
-from crc3d.face.model import PIVOT_AHEAD
 
 FRAME = Frame(112, 92, eye_span=0.6, eye_row=0.45)
 

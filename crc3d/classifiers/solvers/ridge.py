@@ -36,6 +36,12 @@ class RidgeCoder:
             return self._solve(queries) @ self.atoms.T
         return self._solve(queries @ self.atoms.T if correlations is None else correlations)
 
+    def summing_directions(self, bounds: np.ndarray) -> np.ndarray:
+        """(classes, dimensions): a query's product with row k is the sum of class k's code."""
+        if self.few_atoms:
+            return self._solve(np.repeat(np.eye(len(bounds) - 1), np.diff(bounds), 1)) @ self.atoms
+        return self._solve(np.add.reduceat(self.atoms, bounds[:-1]))
+
     def _solve(self, rows: np.ndarray) -> np.ndarray:
         return cho_solve((self.factor, True), rows.T, check_finite=False).T
 

@@ -1,0 +1,2 @@
+_target_: crc3d.SumCRC
+mu: 0.1
