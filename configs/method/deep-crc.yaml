@@ -5,4 +5,4 @@ defaults:
   - override /classifier: sum-crc
 method: {name: deep-crc, label: "Deep-CRC ({network})", status: ours}
 augment: {mirror: true}
-classifier: {mu: 3.0}
+classifier: {mu: 3.0, nearest: 12.0}

@@ -3,6 +3,7 @@
 import numpy as np
 
 from crc3d.classifiers.base import CostClassifier, require_positive, unit_rows
+from crc3d.classifiers.nearest import class_minima
 from crc3d.classifiers.solvers.ridge import RidgeCoder
 
 
@@ -17,19 +18,27 @@ class SumCRC(CostClassifier):
     Parameters
     ----------
     mu : the weight of the ridge penalty.
+    nearest : the cost also has this many times the cosine distance to the class's nearest sample,
+        before centring. A network has learned that distance from far more faces than are here.
     """
 
-    def __init__(self, mu: float = 0.1) -> None:
+    def __init__(self, mu: float = 0.1, nearest: float = 0.0) -> None:
         self.mu = mu
+        self.nearest = nearest
 
     def check_parameters(self) -> None:
         require_positive("mu", self.mu, 0.1)
+        if self.nearest != 0:
+            require_positive("nearest", self.nearest, 12)
 
     def _fit(self, atoms: np.ndarray) -> None:
         self.mean_ = atoms.mean(axis=0)
-        atoms -= self.mean_
-        coder = RidgeCoder(unit_rows(atoms), float(self.mu))
+        self.atoms_ = atoms if self.nearest else None
+        coder = RidgeCoder(unit_rows(atoms - self.mean_), float(self.mu))
         self.directions_ = unit_rows(coder.summing_directions(self.bounds_))
 
     def _costs(self, queries: np.ndarray) -> np.ndarray:
-        return 1 - unit_rows(queries - self.mean_) @ self.directions_.T
+        costs = 1 - unit_rows(queries - self.mean_) @ self.directions_.T
+        if self.atoms_ is not None:
+            costs += self.nearest * class_minima(1 - queries @ self.atoms_.T, self.bounds_)
+        return costs
