@@ -2,10 +2,10 @@
 ORL:
   - theta=2 repeats=2 method=3dpd-crc,src,crc,aligned-crc elimination=all
   - >-
-    theta=2 repeats=1 method=h-crc,h2-crc,lrc,esrc,tptsr,cffr,sfrc,dsrl2,slc-adl,two-step-lsrc,clda,lpp,olpp,mfa,sodsp,sda-l2,procrc,nrc,kernel-crc
+    theta=2 repeats=1 method=frontal-crc,h-crc,h2-crc,lrc,esrc,tptsr,cffr,sfrc,dsrl2,slc-adl,two-step-lsrc,clda,lpp,olpp,mfa,sodsp,sda-l2,procrc,nrc,kernel-crc
 FERET:
   - theta=2 repeats=1 method=3dpd-crc,crc elimination=0
-  - theta=3 repeats=1 method=h-crc,pca-lda
+  - theta=3 repeats=1 method=frontal-crc,h-crc,pca-lda
 GT:
   - theta=3 repeats=1 method=crc,h-crc,rrc,rcr,l1ls,homotopy,dalm,fista
 PIE:
@@ -15,4 +15,4 @@ LFW:
 AR:
   - theta=1 repeats=1 method=crc
 Pointing04:
-  - method=3dpd-crc,crc
+  - method=frontal-crc,3dpd-crc,crc

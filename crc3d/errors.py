@@ -12,6 +12,10 @@ class UsageError(Crc3dError, ValueError):
     """The call was wrong: an unknown name, or a value out of range."""
 
 
+class MissingModel(Crc3dError):
+    """A model file is neither on this computer nor to be downloaded."""
+
+
 def unknown(kind: str, name: str, choices: Iterable[str]) -> UsageError:
     """The error for a name that is none of `choices`, with the nearest one."""
     by_folded = {choice.casefold(): choice for choice in choices}

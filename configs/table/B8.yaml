@@ -9,6 +9,8 @@ rows:
   - method=cnn-svm
   - method=cnn-3dpd-crc
   - method=cnn-h1-crc augment.yaws=[10,20,30,40,50,60,70,80,90] method.published=VGG-H-CRC
+  - method=frontal-crc
+  - method=deep-crc
 columns: groups
 figure: lines
 differences: false

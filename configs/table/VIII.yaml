@@ -1,6 +1,6 @@
 title: Table VIII. FERET, by training images a person
 data: [FERET]
-methods: [src, crc, lrc, tptsr, esrc, cffr, sfrc, pca-lda, clda, 3dpd-crc]
+methods: [src, crc, lrc, tptsr, esrc, cffr, sfrc, pca-lda, clda, 3dpd-crc, frontal-crc, deep-crc]
 row_keys:
   src: elimination=all
   crc: elimination=all

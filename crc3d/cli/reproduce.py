@@ -17,6 +17,7 @@ def reproduce(
     \b
     I ... VIII, fig4, fig6              paper A
     B1 ... B8, B-fig7, B-fig12, B-fig20 paper B
+    ours                                frontal-crc and deep-crc against the best published
     ablation-stages, ablation-pca, ...  what the papers lack
     output=FOLDER jobs=2                default: results, and all cores
     repeats=2, face_model=surrey, ...   any key of `run`; then the default is outputs/reproduce
@@ -62,7 +63,7 @@ def reproduce(
                 print_table(table)
             typer.echo(f"{name}: written in {time.perf_counter() - start:.0f} s", err=True)
         else:
-            typer.echo(f"{name}: not written, since its data is missing", err=True)
+            typer.echo(f"{name}: not written, since data or a model is missing", err=True)
     for message in dict.fromkeys(missing):
         typer.echo(f"Missing: {message}", err=True)
     if failures:

@@ -13,7 +13,7 @@ ATOMS_PER_DIMENSION = 3.5
 def runs_that_fit(settings: Settings, atoms: int, dimensions: int) -> int:
     """How many runs of this size memory holds at once. Raises if not even one."""
     gram_side = float(atoms)
-    if settings.classifier["_target_"] == "crc3d.CRC":
+    if settings.classifier["_target_"] in ("crc3d.CRC", "crc3d.SumCRC"):
         gram_side = min(atoms, ATOMS_PER_DIMENSION * min(settings.pca or dimensions, dimensions))
     # About three float64 copies each of the dictionary and of its Gram matrix.
     needed = 3 * 8 * (atoms * dimensions + gram_side**2)

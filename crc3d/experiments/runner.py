@@ -100,10 +100,8 @@ class Runner:
 
 
 def _runs_that_fit(trial: Trial) -> int:
-    describer = trial.describer
-    dimensions = describer.describe(trial.faces.photos[0], None, False)["vectors"].shape[1]
-    atoms = max(len(split.train) for split in trial.splits) * describer.views_a_photo
-    return runs_that_fit(trial.settings, atoms, dimensions)
+    atoms = max(len(split.train) for split in trial.splits) * trial.describer.views_a_photo
+    return runs_that_fit(trial.settings, atoms, trial.dimensions)
 
 
 def _stage_name(pending: Pending) -> str:

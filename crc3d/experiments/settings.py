@@ -93,6 +93,10 @@ class Settings:
         return self.augment.pose != "raw"
 
     @property
+    def uses_network(self) -> bool:
+        return "Embedding" in self.features["_target_"]
+
+    @property
     def reads_splits(self) -> bool:
         return (self.split or "").lower().endswith(".csv")
 

@@ -40,6 +40,10 @@ class Trial:
         return Describer.from_settings(self.settings)
 
     @cached_property
+    def dimensions(self) -> int:
+        return self.describer.describe(self.faces.photos[0], None, False)["vectors"].shape[1]
+
+    @cached_property
     def material_key(self) -> str:
         """Trials with the same key see the same vectors."""
         landmarks = landmark_stage(self.settings.landmarks) if self.settings.uses_3d else None

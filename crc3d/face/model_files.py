@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crc3d.data.downloads import Download, find_in_data_folders
 from crc3d.data.files import bundled
-from crc3d.errors import Crc3dError, UsageError, unknown
+from crc3d.errors import Crc3dError, MissingModel, UsageError, unknown
 
 SURREY_URL = "https://raw.githubusercontent.com/patrikhuber/eos/v1.5.0/share/"
 SURREY = [
@@ -58,7 +58,7 @@ def _surrey_file(download: Download) -> Path:
     try:
         file = find_in_data_folders(download.name) or download.fetch()
     except Crc3dError as error:
-        raise Crc3dError(
+        raise MissingModel(
             f"The Surrey model is missing. {error}\n"
             f"Put {download.name} in a CRC3D_DATA folder, or use face_model=builtin."
         ) from error

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from crc3d.data.downloads import Download, find_in_data_folders
-from crc3d.errors import Crc3dError, UsageError
+from crc3d.errors import Crc3dError, MissingModel, UsageError
 from crc3d.features.dlib_network import SIDE, Network
 
 WEIGHTS = Download(
@@ -40,7 +40,7 @@ def weights_path() -> Path:
     try:
         return find_in_data_folders(WEIGHTS.name) or WEIGHTS.fetch()
     except Crc3dError as error:
-        raise Crc3dError(
+        raise MissingModel(
             f"{error}\nUnpack that file into a folder that CRC3D_DATA names."
         ) from error
 

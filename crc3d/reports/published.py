@@ -7,6 +7,8 @@ from functools import cache
 from crc3d.data.files import bundled
 from crc3d.experiments.settings import Settings
 
+_NETWORK_TABLE = "B7"
+
 
 @dataclass(frozen=True)
 class Published:
@@ -41,7 +43,7 @@ def published_figures() -> list[Published]:
 def published_for(settings: Settings, proportion: float | None) -> Published | None:
     """The figure for this method, set, theta and proportion; of two papers, the later one's."""
     method = settings.method
-    if "Embedding" in settings.features["_target_"] and not method.published:
+    if settings.uses_network and not method.published:
         return None
     wanted = (
         settings.dataset.published,
@@ -56,3 +58,15 @@ def published_for(settings: Settings, proportion: float | None) -> Published | N
         and figure.pose is None
     ]
     return matches[-1] if matches else None
+
+
+def best_published(settings: Settings) -> float | None:
+    """The highest figure for this set and theta. Those of networks count against a network only."""
+    means = [
+        figure.mean
+        for figure in published_figures()
+        if (figure.dataset, figure.theta) == (settings.dataset.published, settings.theta)
+        and figure.pose is None
+        and (settings.uses_network or figure.table != _NETWORK_TABLE)
+    ]
+    return max(means, default=None)

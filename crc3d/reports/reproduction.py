@@ -6,14 +6,14 @@ from statistics import fmean
 
 from crc3d.data.faces import FaceSet
 from crc3d.data.loading import MissingData
-from crc3d.errors import UsageError
+from crc3d.errors import MissingModel, UsageError
 from crc3d.experiments.compose import compose_variants
 from crc3d.experiments.planning import plan_trials
 from crc3d.experiments.runner import Runner
 from crc3d.experiments.timing import milliseconds
 from crc3d.experiments.trials import Trial
 from crc3d.reports.captions import caption, elimination_note
-from crc3d.reports.published import published_figures
+from crc3d.reports.published import best_published, published_figures
 from crc3d.reports.table import Cell, Table
 from crc3d.reports.table_specs import TableSpec
 
@@ -22,7 +22,7 @@ BEST_OF_NINE = "* The best of nine proportions, as in the paper: that choice see
 
 @dataclass
 class Reproduction:
-    """`missing` says, for each data set that was wanted and absent, how to get it."""
+    """`missing` says, for each data set or model that was wanted and absent, how to get it."""
 
     tables: list[Table] = field(default_factory=list)
     trials: list[Trial] = field(default_factory=list)
@@ -44,7 +44,8 @@ class Reproducer:
             data = list(present) if spec.columns == "data" else [next(present, "")]
             if not any(data):
                 continue
-            cells = list(self._cells(spec, data))
+            if not (cells := list(self._cells(spec, data, result.missing))):
+                continue
             trials = [trial for _, _, trial in cells]
             self.runner.complete(trials)
             table = self._table(spec, cells)
@@ -76,19 +77,29 @@ class Reproducer:
             raise UsageError("A table's cell holds one run, so give each key one value.")
         return plan_trials(variants, self._loaded)[0]
 
-    def _cells(self, spec: TableSpec, data: list[str]) -> Iterator[tuple[str, str, Trial]]:
-        """Each trial, with its row's label and, if it fills one column, that column's."""
+    def _cells(
+        self, spec: TableSpec, data: list[str], missing: list[str]
+    ) -> Iterator[tuple[str, str, Trial]]:
+        """Each trial that can run, with its row's label and, if it fills one column, its label."""
         columns = spec.columns if isinstance(spec.columns, dict) else {"": ""}
         for label, row in spec.labelled_rows:
             for words in data:
                 for column, column_words in columns.items():
-                    trial = self._trial(f"{words} {row} {column_words}")
+                    try:
+                        trial = self._trial(f"{words} {row} {column_words}")
+                        # Describing a photo looks for the method's models.
+                        _ = trial.dimensions
+                    except (MissingData, MissingModel) as error:
+                        missing.append(str(error))
+                        continue
                     yield label or trial.label, column or trial.settings.dataset.name, trial
 
     def _table(self, spec: TableSpec, cells: list[tuple[str, str, Trial]]) -> Table:
         trials = [trial for _, _, trial in cells]
-        comparable = spec.differences and not any(trial.faces.stand_in for trial in trials)
-        table = Table(spec.title, "Method", differences=comparable)
+        comparable = spec.differences and not any(
+            trial.faces.stand_in and trial.settings.dataset.published for trial in trials
+        )
+        table = Table(spec.title, spec.corner, differences=comparable)
         notes = [caption(trials), *map(elimination_note, trials)]
         for label, column, trial in cells:
             accuracies, proportions = trial.accuracies, trial.settings.proportions
@@ -116,7 +127,8 @@ class Reproducer:
             table.rows.setdefault(label, {}).update(row)
         if any(c.published is not None for row in table.rows.values() for c in row.values()):
             difference = ", and ours less that" if comparable else ""
-            notes.append(f"In brackets: the published figure{difference}.")
+            which = "best published" if spec.against_best else "published"
+            notes.append(f"In brackets: the {which} figure{difference}.")
         table.caption = " ".join(filter(None, dict.fromkeys([*notes, spec.note])))
         return table
 
@@ -125,6 +137,8 @@ def _published(
     spec: TableSpec, trial: Trial, proportion: float | None = None, group: str | None = None
 ) -> float | None:
     settings = trial.settings
+    if spec.against_best:
+        return best_published(settings)
     if group is not None and trial.faces.stand_in:
         return None
     means = [

@@ -15,7 +15,7 @@ _X_LABELS = {"groups": "Yaw in degrees", "proportions": "Classes eliminated"}
 
 
 def write_result(folder: Path, spec: TableSpec, result: Reproduction) -> bool:
-    """Write the table, unless it lacks data that the one already there had. Says if it did."""
+    """Write the table, unless it lacks a set or method of the one that is there. Says if it did."""
     if not result.tables or (result.missing and _would_lose(folder / f"{spec.name}.csv", result)):
         return False
     write_tables(folder, spec.name, result.tables)
@@ -35,5 +35,5 @@ def _would_lose(existing: Path, result: Reproduction) -> bool:
     if not runs.is_file():
         return existing.is_file()
     with runs.open(encoding="utf-8", newline="") as file:
-        had = {row["dataset"] for row in csv.DictReader(file)}
-    return not had <= {trial.settings.dataset.name for trial in result.trials}
+        had = {(row["dataset"], row["method"]) for row in csv.DictReader(file)}
+    return not had <= {(t.settings.dataset.name, t.settings.method.name) for t in result.trials}

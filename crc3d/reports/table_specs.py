@@ -34,6 +34,9 @@ class TableSpec:
     proportion: float | None = None
     poses: dict[str, list[str]] = field(default_factory=dict)
     differences: bool = True
+    # Show the best figure that either paper has for the set and theta, in place of the row's own.
+    against_best: bool = False
+    corner: str = "Method"
     figure: str | None = None
     note: str = ""
 
@@ -47,7 +50,7 @@ class TableSpec:
 
 def table_names(asked: Sequence[str] = ()) -> list[str]:
     """The named tables in their own spelling; with none named, all, in the papers' order."""
-    names = list(dict.fromkeys([*_PAPER_A, *_PAPER_B, *group_choices("table")]))
+    names = list(dict.fromkeys([*_PAPER_A, *_PAPER_B, "ours", *group_choices("table")]))
     by_folded = {name.casefold(): name for name in names}
     for name in asked:
         if name.casefold() not in by_folded:

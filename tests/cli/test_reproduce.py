@@ -48,7 +48,7 @@ def test_ours_the_published_figure_and_the_difference(crc3d, with_spec, tmp_path
 def test_a_missing_set_is_listed_and_wipes_nothing(crc3d, with_spec, tmp_path):
     with_spec(data=["FRGC", "ORL theta=2 repeats=1"], methods=["crc"], columns="data")
     (tmp_path / "results/runs").mkdir(parents=True)
-    (tmp_path / "results/runs/B7.csv").write_text("dataset\nFRGC\nORL\n")
+    (tmp_path / "results/runs/B7.csv").write_text("dataset,method\nFRGC,crc\nORL,crc\n")
     (tmp_path / "results/B7.md").write_text("measured")
     done = crc3d("reproduce", "B7", "B1")
     assert (done.returncode, "Notre Dame" in done.stderr) == (0, True)
