@@ -1,9 +1,13 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
+from crc3d.data.downloads import Download
+from crc3d.errors import Crc3dError
 from crc3d.experiments.compose import compose_variants
 from crc3d.reports import table_specs
-from crc3d.reports.published import published_figures
+from crc3d.reports.published import best_published, published_figures
 from crc3d.reports.table_specs import TableSpec, load_table_spec, table_names
 
 
@@ -60,3 +64,31 @@ def test_unknown_names(crc3d):
     assert "Did you mean 'B-fig7'" in crc3d("reproduce", "bfig7").stderr
     assert "Did you mean 'repeats'" in crc3d("reproduce", "I", "repets=2").stderr
     assert table_names()[:2] == ["I", "II"]
+
+
+def test_a_missing_model_costs_its_rows_alone_and_wipes_none(crc3d, with_spec, monkeypatch):
+    def offline(download):
+        raise Crc3dError(f"Cannot download {download.name}.")
+
+    monkeypatch.setattr(Download, "fetch", offline)
+    with_spec(data=["ORL theta=2 repeats=1"], methods=["crc", "deep-crc"], columns="data")
+    done = crc3d("reproduce", "B1")
+    assert (done.returncode, "Missing: Cannot download dlib" in done.stderr) == (0, True)
+    assert set(pd.read_csv("results/runs/B1.csv").method) == {"crc"}
+    Path("results/runs/B1.csv").write_text("dataset,method\nORL,crc\nORL,deep-crc\n")
+    assert "B1: not written" in crc3d("reproduce", "B1").stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "best"),
+    [
+        ("ORL theta=2 method=frontal-crc", 95.4),
+        ("ORL theta=1 method=frontal-crc", None),
+        ("LFW theta=1 method=frontal-crc", 20.2),
+        ("LFW theta=1 method=deep-crc", 64.2),
+    ],
+)
+def test_the_best_published_figure(words, best):
+    dataset, *keys = words.split()
+    settings = compose_variants(dataset, keys)[0].settings
+    assert best_published(settings) == pytest.approx(best, abs=0.05)

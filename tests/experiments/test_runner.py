@@ -6,6 +6,7 @@ import pytest
 from crc3d.data.faces import FaceSet
 from crc3d.experiments import evaluation, trials
 from crc3d.experiments.compose import compose_variants
+from crc3d.experiments.describer import Described
 from crc3d.experiments.evaluation import rank_of
 from crc3d.experiments.method import Method
 from crc3d.experiments.planning import plan_trials
@@ -77,3 +78,22 @@ def test_nothing_is_fitted_on_a_query(monkeypatch):
 def test_ranks_break_ties_as_predictions_do():
     costs = np.array([[[1.0, 0.5, 0.5]] * 3])
     assert rank_of(costs, np.array([0, 1, 2])).tolist() == [[3, 1, 2]]
+
+
+def test_with_mirror_a_query_and_its_mirror_image_cost_the_same():
+    trial = trial_of("augment.mirror=true")
+    material = Runner(Workers(1)).material([(trial, 0)])
+    method = Method(trial.settings).fit(
+        material.training.of(trial.splits[0].train), material.labels
+    )
+    photo = trial.faces.photos[trial.splits[0].test[0]]
+    flipped = replace(photo, source=photo.read()[:, ::-1])
+    views = [trial.describer.describe(each, None, False) for each in (photo, flipped)]
+    [(own, mirrored)] = method.costs(Described.join([0, 1], views), [0.0])
+    assert np.allclose(own, mirrored)
+    assert own.argmin() == 0
+
+
+def test_frontal_crc_halves_the_error_of_3dpd_crc():
+    ours, papers = (finished(f"method={m}", "theta=1") for m in ("frontal-crc", "3dpd-crc"))
+    assert 100 - ours.accuracies.mean() < (100 - papers.accuracies.mean()) / 2
