@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from crc3d.classifiers.base import EliminatingClassifier, require_positive
+from crc3d.classifiers.base import EliminatingClassifier, require_positive, require_proportion
 from crc3d.classifiers.solvers.ridge import RidgeCosts
+from crc3d.classifiers.solvers.ridge_elimination_coarse import CoarseElimination
 from crc3d.errors import unknown
 
 if TYPE_CHECKING:
@@ -28,39 +29,51 @@ class CRC(EliminatingClassifier):
     rule : the cost of class k in the decision. "plain" is ||y - X_k'a_k||, as in the 3DPD-CRC
         and H-CRC papers. "regularised" divides it by ||a_k||, as Zhang et al. do. Elimination
         always removes by the plain residual.
+    step : the fraction of the remaining classes that each step removes, for large galleries.
+        0 removes one class a step, as the paper does.
     """
 
-    def __init__(self, mu: float = 0.01, elimination: float = 0.0, rule: str = "plain") -> None:
+    def __init__(
+        self, mu: float = 0.01, elimination: float = 0.0, rule: str = "plain", step: float = 0.0
+    ) -> None:
         self.mu = mu
         self.elimination = elimination
         self.rule = rule
+        self.step = step
 
     def check_parameters(self) -> None:
         super().check_parameters()
         require_positive("mu", self.mu, 0.01)
+        require_proportion("step", self.step)
         if self.rule not in RULES:
             raise unknown("rule", str(self.rule), RULES)
 
     def _fit(self, atoms: np.ndarray) -> None:
-        self.solvers_ = _Solvers(atoms, self.bounds_, float(self.mu))
+        self.solvers_ = _Solvers(atoms, self.bounds_, float(self.mu), float(self.step))
 
     def _eliminate(self, queries: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         regularise = self.rule == "regularised"
         if stops[-1] == 0:
             costs = self.solvers_.coding(queries, regularise)
             return np.empty((len(queries), 0), np.int64), costs[None]
-        return self.solvers_.elimination(queries, stops, regularise)
+        solver = self.solvers_.coarse if self.step else self.solvers_.elimination
+        return solver(queries, stops, regularise)
 
 
 class _Solvers:
-    """Prepares each solver on first use, since `cost_path` may ask for either."""
+    """Prepares each solver on first use, since `cost_path` may ask for any."""
 
-    def __init__(self, atoms: np.ndarray, bounds: np.ndarray, mu: float) -> None:
+    def __init__(self, atoms: np.ndarray, bounds: np.ndarray, mu: float, step: float) -> None:
         self.problem = atoms, bounds, mu
+        self.step = step
 
     @cached_property
     def coding(self) -> RidgeCosts:
         return RidgeCosts(*self.problem)
+
+    @cached_property
+    def coarse(self) -> CoarseElimination:
+        return CoarseElimination(self.coding, self.problem[2], self.step)
 
     @cached_property
     def elimination(self) -> "RidgeElimination":

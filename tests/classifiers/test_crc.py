@@ -204,3 +204,28 @@ def test_plain_crc_does_not_load_numba():
         "sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+@both_forms
+@pytest.mark.parametrize("rule", ["plain", "regularised"])
+def test_a_step_of_one_class_is_the_exact_loop(dimensions, rule):
+    atoms, labels, queries = faces(UNEQUAL, dimensions)
+    exact, coarse = (CRC(0.01, 0.9, rule, step).fit(atoms, labels) for step in (0, 0.01))
+    np.testing.assert_array_equal(coarse.removal_order(queries), exact.removal_order(queries))
+    paths = [model.cost_path(queries, PROPORTIONS) for model in (coarse, exact)]
+    np.testing.assert_allclose(*paths, rtol=1e-3, atol=1e-3)
+
+
+@both_forms
+def test_a_step_of_half_keeps_the_better_half_and_codes_again(dimensions):
+    atoms, labels, queries = faces(UNEQUAL, dimensions)
+    model = CRC(elimination=0.9, step=0.5).fit(atoms, labels)
+    for query, label in zip(queries[:, None], model.predict(queries), strict=True):
+        left = np.arange(15)
+        for count in (8, 4, 2, 1):
+            kept = np.isin(labels, left)
+            costs = CRC().fit(atoms[kept], labels[kept]).costs(query)[0]
+            left = np.sort(left[np.argsort(costs)[:count]])
+        assert [label] == left.tolist()
+    alone = [model.cost_path(queries, [proportion])[0] for proportion in PROPORTIONS]
+    np.testing.assert_allclose(model.cost_path(queries, PROPORTIONS), alone)
