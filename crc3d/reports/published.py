@@ -8,6 +8,8 @@ from crc3d.data.files import bundled
 from crc3d.experiments.settings import Settings
 
 _NETWORK_TABLE = "B7"
+# These rows hold the best of nine proportions, which is no figure for any one run.
+_BEST_OF_NINE_TABLES, _ELIMINATING = ("IV", "VIII"), ("SRC", "CRC", "3DPD-CRC")
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ def published_for(settings: Settings, proportion: float | None) -> Published | N
         for figure in published_figures()
         if (figure.dataset, figure.method, figure.theta, figure.elimination) == wanted
         and figure.pose is None
+        and not (figure.table in _BEST_OF_NINE_TABLES and figure.method in _ELIMINATING)
     ]
     return matches[-1] if matches else None
 
