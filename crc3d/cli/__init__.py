@@ -6,6 +6,10 @@ import typer
 
 from crc3d.cli.check import check
 from crc3d.cli.data import data
+from crc3d.cli.enroll import enroll
+from crc3d.cli.identify import identify
+from crc3d.cli.people import people
+from crc3d.cli.remove import remove
 from crc3d.cli.render import render
 from crc3d.cli.report import report
 from crc3d.cli.reproduce import reproduce
@@ -20,7 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run, reproduce, check, report, render, data):
+for command in (run, reproduce, check, report, render, data, enroll, identify, people, remove):
     app.command()(command)
 
 

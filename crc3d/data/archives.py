@@ -43,11 +43,14 @@ def is_archive(path: Path) -> bool:
     return path.name.lower().endswith(EXTENSIONS) and path.is_file()
 
 
-def unpacked(path: Path) -> Path:
-    """The folder with the archive's files. It appears whole or not at all, and is made once."""
+def unpacked(path: Path, under: Path | None = None) -> Path:
+    """The folder with the archive's files. It appears whole or not at all, and is made once.
+
+    It lies in the cache, unless `under` names another place.
+    """
     try:
         # Past the memo, which would miss an archive replaced under the same name.
-        folder = cache_folder() / "unpacked" / file_digest.__wrapped__(path)[:32]
+        folder = (under or cache_folder()) / "unpacked" / file_digest.__wrapped__(path)[:32]
         if not folder.is_dir():
             folder.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(".part", ".", folder.parent) as scratch:

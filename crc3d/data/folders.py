@@ -25,6 +25,10 @@ _FLAT_PATTERNS = (
 )
 
 
+class UnnamedPeople(Crc3dError):
+    """The images lie in one folder, and their names do not tell two people apart."""
+
+
 def walk(root: Path) -> Tree:
     """All files under `root` but hidden ones. Links are followed, except in circles."""
 
@@ -126,7 +130,7 @@ def _by_file_name(images: Tree) -> Listing:
             return listing
     misfits = (name for name in images if fields_in(name, _FLAT_PATTERNS[0]) is None)
     example = next(misfits, next(iter(images)))
-    raise Crc3dError(
+    raise UnnamedPeople(
         f"Cannot tell two or more people from file names such as {example}. Give each person a "
         "folder, or describe the names, as in dataset.pattern='{subject}_{shot}'."
     )

@@ -24,8 +24,11 @@ _TABLE_SUFFIXES = (".csv", ".tsv")
 _FORMS = "a folder of images, a zip or tar archive, a manifest CSV, or a .mat or .npz file"
 
 
-def list_copy(paths: list[Path], spec: DatasetSpec) -> Listing:
-    """Several paths are the parts of one copy, such as GT's images and its boxes."""
+def list_copy(paths: list[Path], spec: DatasetSpec, scratch: Path | None = None) -> Listing:
+    """Several paths are the parts of one copy, such as GT's images and its boxes.
+
+    Archives are unpacked under `scratch`, or else into the cache.
+    """
     tree: Tree = {}
     for path in paths:
         if path.is_dir():
@@ -33,7 +36,7 @@ def list_copy(paths: list[Path], spec: DatasetSpec) -> Listing:
         elif path.suffix.lower() in _ARRAY_SUFFIXES:
             return _of_arrays({path.name: path}, spec)
         elif is_archive(path):
-            tree |= walk(unpacked(path))
+            tree |= walk(unpacked(path, scratch))
         elif is_manifest(path):
             return _of_manifest(path, spec)
         elif path.suffix.lower() in _TABLE_SUFFIXES:
@@ -45,7 +48,7 @@ def list_copy(paths: list[Path], spec: DatasetSpec) -> Listing:
         return replace(listing, files=list(tree.values()))
     archives = [path for path in tree.values() if is_archive(path)]
     if archives and paths[0].is_dir():
-        return list_copy(archives, spec)
+        return list_copy(archives, spec, scratch)
     raise Crc3dError(f"{paths[0]} holds no images. Give {_FORMS}.")
 
 

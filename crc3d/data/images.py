@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from crc3d.errors import Crc3dError
+from crc3d.errors import Crc3dError, UsageError
 
 MOST_PIXELS = 150_000_000
 # Only these decoders see a user's file. Pillow's EPS reader, for one, would run Ghostscript.
@@ -56,6 +56,23 @@ def read_image(file: Path | IO[bytes], name: str | None = None) -> np.ndarray:
         raise Crc3dError(
             f"Cannot read the image {name or file}: {cause}. Replace or remove it."
         ) from error
+
+
+def as_pixels(image: Image.Image | np.ndarray) -> np.ndarray:
+    """An image in memory as `read_image` would give it. An array is grey, RGB or RGBA."""
+    if isinstance(image, np.ndarray):
+        image = image[..., 0] if image.shape[2:] == (1,) else image
+        is_picture = image.ndim >= 2 and image.shape[2:] in ((), (3,), (4,)) and image.size
+        if not (is_picture and image.dtype.kind in "uif" and np.isfinite(image).all()):
+            raise UsageError(
+                f"An array of {image.dtype} and shape {image.shape} is not an image. Give finite "
+                "numbers of shape (rows, columns) or (rows, columns, 3)."
+            )
+        image = Image.fromarray(to_uint8(image))
+    try:
+        return _pixels(image.copy())
+    except DECODING_ERRORS as error:
+        raise Crc3dError(f"Cannot read the PIL image: {error}.") from error
 
 
 def is_image(path: Path) -> bool:

@@ -19,7 +19,7 @@ from crc3d.data.selection import complete_fields, take_subset, without_duplicate
 from crc3d.data.sidecars import read_pts
 from crc3d.data.spec import DatasetSpec
 
-__all__ = ["MissingData", "is_present", "load_faces"]
+__all__ = ["MissingData", "is_present", "landmarks_beside", "load_faces", "read_photos"]
 
 # Each thread holds one decoded image, which may be very large.
 _THREADS = 4
@@ -28,9 +28,7 @@ _THREADS = 4
 def load_faces(spec: DatasetSpec, keep_duplicates: bool = False) -> FaceSet:
     """The subset of the set's copy, less its duplicates. Only the subset's files are decoded."""
     listing, lacking = _list_subset(spec)
-    with ThreadPoolExecutor(_THREADS) as pool:
-        photos = list(pool.map(partial(_photo, box_of=box_reader(listing)), listing.records))
-    photos, duplicates = without_duplicates(photos, keep_duplicates)
+    photos, duplicates = without_duplicates(read_photos(listing), keep_duplicates)
     gaps = [f"This copy lacks {'; '.join(lacking)}."] if lacking else []
     too_small = max(photo.shape[0] for photo in photos) < spec.least_rows
     return FaceSet(
@@ -39,6 +37,12 @@ def load_faces(spec: DatasetSpec, keep_duplicates: bool = False) -> FaceSet:
         listing.notes + gaps + duplicates,
         stand_in=spec.stand_in or too_small or bool(lacking),
     )
+
+
+def read_photos(listing: Listing) -> list[Photo]:
+    """Decodes each image once, for its digest and size. An unreadable one is an error."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return list(pool.map(partial(_photo, box_of=box_reader(listing)), listing.records))
 
 
 def is_present(spec: DatasetSpec) -> bool:
@@ -81,7 +85,7 @@ def _list_orl(spec: DatasetSpec) -> Listing:
 
 def _photo(record: Record, box_of: BoxReader) -> Photo:
     source = record.source
-    landmarks = _landmarks_beside(source) if isinstance(source, Path) else None
+    landmarks = landmarks_beside(source) if isinstance(source, Path) else None
     image = read_image(source) if isinstance(source, Path) else source
     box = box_of(record, image.shape[:2])
     if box is not None:
@@ -92,7 +96,7 @@ def _photo(record: Record, box_of: BoxReader) -> Photo:
     return Photo(record.name, record.subject, source, digest, box, landmarks, record.fields, shape)
 
 
-def _landmarks_beside(image: Path) -> np.ndarray | None:
+def landmarks_beside(image: Path) -> np.ndarray | None:
     stems = (without_extension(image.name), image.stem, image.name)
     names = dict.fromkeys(stem + suffix for stem in stems for suffix in (".pts", ".PTS"))
     found = next(filter(Path.is_file, map(image.with_name, names)), None)

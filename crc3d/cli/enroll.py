@@ -1,0 +1,63 @@
+"""crc3d enroll"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crc3d.cli.gallery_options import GalleryPath, Trust, printable
+
+LOADER_KEYS = ("dataset.pattern", "dataset.mat.", "dataset.subset.", "duplicates=drop")
+
+
+def enroll(
+    path: GalleryPath,
+    words: Annotated[list[str] | None, typer.Argument(metavar="FOLDER... [KEY=VALUE]...")] = None,
+    name: Annotated[str | None, typer.Option(help="The person in all the photos given.")] = None,
+    trust: Trust = False,
+) -> None:
+    """Add people's photos to a gallery file, which is created if need be.
+
+    Give a folder of person folders, one person's folder, photos with --name, an archive, a manifest
+    CSV or a .mat file. The gallery holds biometric data.
+
+    \b
+    method=frontal-crc      or deep-crc; a gallery keeps the method it was made with
+    dataset.pattern=...     how file names tell the person, such as '{subject}_{shot}'
+    duplicates=drop         of one photo under two names, enrol the first
+    jobs=2                  how many cores to use
+    """
+    from crc3d.cli.options import Options
+    from crc3d.cli.terminal import progress_bar
+    from crc3d.data.listing import counted, some_of
+    from crc3d.errors import UsageError
+    from crc3d.gallery.gallery import Gallery
+
+    sources = [word for word in words or [] if not _is_setting(word)]
+    options = Options.parse([word for word in words or [] if _is_setting(word)])
+    if options.output:
+        raise UsageError("enroll writes to GALLERY alone. Leave out output.")
+    loading = [word for word in options.overrides if word.lstrip("+").startswith(LOADER_KEYS)]
+    settings = [word for word in options.overrides if word not in loading]
+    with progress_bar() as progress:
+        gallery = Gallery(path, None, settings, trust=trust, jobs=options.jobs, progress=progress)
+        done = gallery.enroll(sources, name, loading)
+
+    notes = [*done.notes, *(f"Skipped, as no face was found: {photo}" for photo in done.faceless)]
+    if not gallery.is_calibrated:
+        notes.append("These settings are not calibrated, so identify needs --threshold or --far 1.")
+    for note in notes:
+        typer.echo(printable(note), err=True)
+    summary = f"Enrolled {counted(sum(done.added.values()), 'photo')}"
+    if done.added:
+        summary += f" of {counted(len(done.added), 'person')} ({some_of([*done.added])})"
+    if done.known:
+        summary += f"; {done.known:,} enrolled before"
+    people = gallery.people
+    holds = f"{counted(sum(people.values()), 'photo')} of {counted(len(people), 'person')}"
+    typer.echo(printable(f"{summary}. {path} holds {holds}."))
+
+
+def _is_setting(word: str) -> bool:
+    key, equals, _ = word.partition("=")
+    return bool(equals) and "/" not in key and not Path(word).exists()

@@ -1,0 +1,1 @@
+"""A saved gallery of people: enrolling them, and identifying photos against them."""

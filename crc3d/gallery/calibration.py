@@ -1,0 +1,96 @@
+"""The score that a face must reach, so that only a given share of strangers does.
+
+It is the stricter of two thresholds. One is looked up by the gallery's size, in a table measured on
+public face sets. The other comes from the gallery's own impostor scores, which rise where its
+people look more alike than those sets' do. `scripts/calibrate_gallery.py` writes the constants.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from crc3d.data.files import bundled
+from crc3d.errors import UsageError
+from crc3d.gallery.matcher import Matcher, Weights
+from crc3d.gallery.recipe import Recipe
+
+FILE_NAME = "gallery_calibration.json"
+DEFAULT_FAR = 0.01
+# The table's axes: false-accept rates, people in the gallery, and photos of the best match.
+FARS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.5)
+PEOPLE = (1, 2, 3, 5, 10, 20, 50, 100, 300, 1000)
+PHOTOS = (1, 2, 4, 10)
+# The impostor scores of fewer people say too little about their tail.
+FEWEST_FOR_IMPOSTORS = 10
+# The settings that change what a score means.
+SCORING = ("frame", "augment", "features", "histogram", "pca", "classifier", "elimination")
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`table` is indexed as FARS, PEOPLE and PHOTOS.
+
+    At each of FARS, the gallery's own threshold lies `deviations` standard deviations above the
+    mean of its impostor scores.
+    """
+
+    settings: dict[str, Any]
+    weights: Weights
+    table: list[list[list[float]]]
+    deviations: list[float]
+
+    def thresholds(self, matcher: Matcher, far: float) -> np.ndarray:
+        """One for each of the matcher's people, for the queries that rank them first."""
+        by_photos = _between(_between(self.table, FARS, far), PEOPLE, len(matcher.people))
+        limits = np.interp(np.log(matcher.photos_a_person), np.log(PHOTOS), by_photos)
+        if len(matcher.people) < FEWEST_FOR_IMPOSTORS:
+            return limits
+        mean, spread = impostor_moments(matcher)
+        return np.maximum(limits, mean + spread * _between(self.deviations, FARS, far))
+
+
+def impostor_moments(matcher: Matcher) -> tuple[float, float]:
+    scores = matcher.impostor_scores
+    return float(scores.mean()), float(scores.std(ddof=1))
+
+
+def scoring_settings(recipe: Recipe) -> dict[str, Any]:
+    return {key: recipe.resolved[key] for key in SCORING}
+
+
+def calibration_of(recipe: Recipe) -> Calibration | None:
+    wanted = scoring_settings(recipe)
+    return next((found for found in _bundled().values() if found.settings == wanted), None)
+
+
+def uncalibrated(recipe: Recipe) -> UsageError:
+    return UsageError(
+        f"No threshold for strangers is calibrated for {' '.join(recipe.words)}, only for "
+        f"{' and '.join(_bundled())} as they are.\nSet your own with --threshold SCORE, or always "
+        "take the best match with --far 1 (in Python, threshold= and far=)."
+    )
+
+
+def require_far(far: float) -> None:
+    if not (isinstance(far, Real) and (FARS[0] <= far <= FARS[-1] or far == 1)):
+        raise UsageError(
+            f"far must be a share of strangers from {FARS[0]} to {FARS[-1]}, or 1 to accept all, "
+            f"not {far!r}. The default is {DEFAULT_FAR}."
+        )
+
+
+@cache
+def _bundled() -> dict[str, Calibration]:
+    stored = json.loads(bundled(FILE_NAME).read_text(encoding="utf-8"))
+    fields = {method: entry["calibration"] for method, entry in stored.items()}
+    return {m: Calibration(**f | {"weights": Weights(**f["weights"])}) for m, f in fields.items()}
+
+
+def _between(rows: Any, axis: tuple[float, ...], value: float) -> np.ndarray:
+    """Interpolates along the first axis, on a log scale. Beyond its ends, the end row holds."""
+    weights = [np.interp(np.log(value), np.log(axis), unit) for unit in np.eye(len(axis))]
+    return np.tensordot(weights, rows, axes=1)

@@ -1,0 +1,85 @@
+"""What a gallery holds, and the changes that can be made to it."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from crc3d.data.cache import Arrays
+from crc3d.data.faces import Photo
+from crc3d.data.images import Box
+from crc3d.errors import Crc3dError, UsageError, unknown
+
+GALLERY = "the gallery"
+
+
+def plain_name(name: str) -> str:
+    """Accents have two spellings in Unicode, and macOS gives folders the other one."""
+    if not (isinstance(name, str) and name.strip()):
+        raise UsageError(f"A person's name must be text that is not blank, not {name!r}.")
+    return unicodedata.normalize("NFC", name)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One enrolled photo. `digest` and `box` name the original, which is not kept.
+
+    `portrait` is an image file's bytes, and `landmarks` lie in it. The two are enough to work out
+    `description` again.
+    """
+
+    subject: str
+    digest: str
+    box: Box | None
+    portrait: bytes
+    landmarks: np.ndarray
+    description: Arrays
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """`words` are the method and the keys that the user set, from which a release composes it.
+
+    `settings` and `describer_key` tell what they came to when the descriptions were made.
+    """
+
+    words: list[str]
+    settings: dict[str, Any]
+    describer_key: str
+    entries: list[Entry] = field(default_factory=list)
+
+    @property
+    def people(self) -> dict[str, int]:
+        """Each person's number of photos, in order of enrolment."""
+        return dict(Counter(entry.subject for entry in self.entries))
+
+    def with_entries(self, entries: Sequence[Entry]) -> Self:
+        return replace(self, entries=[*self.entries, *entries])
+
+    def without(self, names: Collection[str]) -> Self:
+        people, names = self.people, [*map(plain_name, names)]
+        for name in names:
+            if name not in people:
+                raise unknown("person", name, people)
+        return replace(self, entries=[e for e in self.entries if e.subject not in names])
+
+    def new_among(self, photos: Iterable[Photo]) -> list[Photo]:
+        """Those not yet enrolled, each once. The same pixels under two names are an error."""
+        known = {(e.digest, e.box): (e.subject, GALLERY) for e in self.entries}
+        new = []
+        for photo in photos:
+            identity = photo.digest, photo.box
+            if identity not in known:
+                known[identity] = photo.subject, photo.name
+                new.append(photo)
+            subject, place = known[identity]
+            if subject != photo.subject:
+                mend = ", or add duplicates=drop to keep the first" if place != GALLERY else ""
+                raise Crc3dError(
+                    f"The same photo is '{photo.subject}' in {photo.name} and '{subject}' in "
+                    f"{place}. Nothing was enrolled: remove the wrong one{mend}."
+                )
+        return new

@@ -1,0 +1,113 @@
+"""A gallery as bytes: an uncompressed .npz, whose `gallery` member is JSON. It holds no pickle.
+
+Every later release must read format 1 as it is laid out here. A change of layout takes a new number
+and a reader of its own.
+"""
+
+import json
+import zipfile
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from crc3d.data.cache import Arrays
+from crc3d.data.images import Box
+from crc3d.errors import Crc3dError
+from crc3d.gallery.contents import Contents, Entry
+
+FORMAT = 1
+HEADER = "gallery"
+DESCRIPTION = "description."
+# A zip file names its first member here, so even the start of a gallery shows what it is.
+SIGNATURE, SIGNATURE_OFFSET = f"{HEADER}.npy".encode(), 30
+# zipfile raises RuntimeError and OSError too, and NumPy SyntaxError, for damaged headers.
+DAMAGE = (
+    *(ValueError, LookupError, TypeError, EOFError, RuntimeError, OSError, SyntaxError),
+    zipfile.BadZipFile,
+)
+
+
+def dump(contents: Contents, file: IO[bytes]) -> None:
+    entries = contents.entries
+    header = {
+        "format": FORMAT,
+        "words": contents.words,
+        "settings": contents.settings,
+        "describer_key": contents.describer_key,
+        "descriptions": list(entries[0].description) if entries else [],
+        "photos": [
+            {
+                "subject": entry.subject,
+                "digest": entry.digest,
+                "box": entry.box,
+                "bytes": len(entry.portrait),
+                "views": len(entry.description["vectors"]),
+            }
+            for entry in entries
+        ],
+    }
+    arrays = {
+        HEADER: np.frombuffer(json.dumps(header).encode(), np.uint8),
+        "portraits": np.frombuffer(b"".join(entry.portrait for entry in entries), np.uint8),
+        "landmarks": np.reshape([entry.landmarks for entry in entries], (-1, 68, 2)),
+    }
+    for name in entries[0].description if entries else []:
+        arrays[DESCRIPTION + name] = np.concatenate([entry.description[name] for entry in entries])
+    np.savez(file, allow_pickle=False, **arrays)
+
+
+def load(file: IO[bytes], path: Path) -> Contents:
+    start = file.read(SIGNATURE_OFFSET + len(SIGNATURE))
+    if start[SIGNATURE_OFFSET:] != SIGNATURE:
+        raise not_a_gallery(path)
+    file.seek(0)
+    try:
+        with np.load(file, allow_pickle=False) as arrays:
+            header = json.loads(arrays[HEADER].tobytes())
+            if header["format"] > FORMAT:
+                raise Crc3dError(
+                    f"{path} is a gallery of format {header['format']}, and this crc3d reads up "
+                    f"to format {FORMAT}. Upgrade crc3d."
+                )
+            # NumPy stops at the end of an array, and zipfile checks a sum only at a member's end.
+            if arrays.zip.testzip() is not None:
+                raise zipfile.BadZipFile
+            return _format_1(header, dict(arrays))
+    except DAMAGE as error:
+        raise Crc3dError(
+            f"The gallery {path} is damaged. Restore a copy, or enrol into a new file."
+        ) from error
+
+
+def not_a_gallery(path: Path) -> Crc3dError:
+    return Crc3dError(f"{path} is not a crc3d gallery, and was left as it is. Name another file.")
+
+
+def _format_1(header: dict[str, Any], arrays: Arrays) -> Contents:
+    photos = header["photos"]
+    portraits = _parts(arrays["portraits"], [photo["bytes"] for photo in photos])
+    views = [photo["views"] for photo in photos]
+    described = {name: _parts(arrays[DESCRIPTION + name], views) for name in header["descriptions"]}
+    landmarks = arrays["landmarks"].reshape(len(photos), 68, 2)
+    if not np.isfinite(landmarks).all() or (photos and "vectors" not in described):
+        raise ValueError("The arrays do not describe faces.")
+    entries = [
+        Entry(
+            str(photo["subject"]),
+            str(photo["digest"]),
+            photo["box"] and Box(*photo["box"]),
+            portraits[index].tobytes(),
+            landmarks[index],
+            {name: parts[index] for name, parts in described.items()},
+        )
+        for index, photo in enumerate(photos)
+    ]
+    words = [str(word) for word in header["words"]]
+    return Contents(words, dict(header["settings"]), str(header["describer_key"]), entries)
+
+
+def _parts(joined: np.ndarray, lengths: list[int]) -> list[np.ndarray]:
+    if sum(lengths) != len(joined):
+        raise ValueError("The header does not match the arrays.")
+    return np.split(joined, np.cumsum(lengths, dtype=int)[:-1])

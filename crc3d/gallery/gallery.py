@@ -1,0 +1,187 @@
+"""The public class: one gallery file, and all that can be done with it."""
+
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from crc3d.data.listing import some_of
+from crc3d.errors import Crc3dError, UsageError
+from crc3d.experiments.method import Method
+from crc3d.experiments.workers import Progress, Workers
+from crc3d.gallery.answers import Enrolment, Identification
+from crc3d.gallery.calibration import DEFAULT_FAR, calibration_of
+from crc3d.gallery.contents import Contents, plain_name
+from crc3d.gallery.describing import entries_of, is_stale, up_to_date
+from crc3d.gallery.identifier import Identifier, Request
+from crc3d.gallery.queries import each_query
+from crc3d.gallery.recipe import Recipe
+from crc3d.gallery.sources import Source, each_source, labelled_photos
+from crc3d.gallery.store import Store
+
+QUERIES_A_BLOCK = 32
+
+
+class Gallery:
+    """The people enrolled in one file. Each change is on the disk when its call returns.
+
+    Every call sees the file as it is then, whoever changed it. The file holds biometric data.
+
+    Parameters
+    ----------
+    path : the file, which the first `enroll` creates.
+    method : "frontal-crc" for a new gallery, unless given. An existing gallery keeps its own.
+    settings : further `key=value` words, such as "face_model=surrey".
+    trust : whether the file may name classes from outside crc3d, which are then imported and run.
+    jobs : the cores to use on many photos; None means all.
+    progress : called with a stage's name, the tasks done and their total.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        method: str | None = None,
+        settings: Sequence[str] = (),
+        *,
+        trust: bool = False,
+        jobs: int | None = None,
+        progress: Progress = Workers.progress,
+    ) -> None:
+        self.path = Path(path).expanduser()
+        self._store = Store(self.path)
+        self._asked = [*([f"method={method}"] if method else []), *_listed(settings)]
+        self._trust = trust
+        self._workers = Workers(jobs, progress)
+        self._recipes: dict[tuple[str, ...], Recipe] = {}
+        self._fitted: tuple[Contents, Identifier] | None = None
+        self._store.read()
+
+    @property
+    def people(self) -> dict[str, int]:
+        """Each person's number of photos, in order of enrolment."""
+        contents = self._store.read()
+        return contents.people if contents else {}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The resolved settings of the method."""
+        return deepcopy(self._recipe(self._store.read()).resolved)
+
+    @property
+    def is_calibrated(self) -> bool:
+        """If not, `identify` needs a `threshold`."""
+        return calibration_of(self._recipe(self._store.read())) is not None
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether another release described the photos. Any `enroll` stores new descriptions."""
+        contents = self._store.read()
+        return contents is not None and is_stale(contents, self._recipe(contents))
+
+    def enroll(
+        self,
+        sources: Source | Iterable[Source] = (),
+        name: str | None = None,
+        dataset: Sequence[str] = (),
+    ) -> Enrolment:
+        """Add the photos that are new and show a face. An error changes nothing.
+
+        A source is a folder of people, one person's folder, an archive, a manifest, a .mat file,
+        or one image: a path, a PIL image or an RGB array. `name` says who is in all of them.
+        `dataset` holds the loader's words, such as "dataset.pattern={subject}_{shot}".
+        """
+        name = None if name is None else plain_name(name)
+        before = self._store.read()
+        recipe = self._recipe(before)
+        Method(recipe.settings)  # A wrong parameter fails now, and not at the first query.
+        empty = Contents(recipe.words, recipe.resolved, recipe.describer.key)
+        with tempfile.TemporaryDirectory() as scratch:
+            photos, notes = labelled_photos(
+                each_source(sources), name, _listed(dataset), Path(scratch)
+            )
+            new = (before or empty).new_among(photos)
+            entries = dict(zip(new, entries_of(new, recipe, self._workers), strict=True))
+        found = {photo: entry for photo, entry in entries.items() if entry}
+        faceless = [photo.name for photo in new if photo not in found]
+        if not photos and before is None:
+            raise UsageError(f"There is no gallery {self.path} yet. Give photos to enrol.")
+        if faceless and len(faceless) == len(photos):
+            raise Crc3dError(f"No face was found in {some_of(faceless, 3)}. Nothing was enrolled.")
+
+        with self._store.locked():
+            stored = self._store.read()
+            if stored and self._recipe(stored).resolved != recipe.resolved:
+                raise UsageError(
+                    f"{self.path} was made meanwhile, with {' '.join(stored.words)}. Enrol again."
+                )
+            added = [found[photo] for photo in (stored or empty).new_among(found)]
+            if added or (stored and is_stale(stored, recipe)):
+                current = up_to_date(stored or empty, recipe, self._workers)
+                self._store.write(current.with_entries(added))
+        people = dict(Counter(entry.subject for entry in added))
+        return Enrolment(people, len(photos) - len(added) - len(faceless), faceless, notes)
+
+    def remove(self, *names: str) -> None:
+        """Delete all that the file holds of these people. An unknown name changes nothing."""
+        self._store.remove(names)
+        self._fitted = None
+
+    def identify(
+        self,
+        image: Source,
+        *,
+        top: int = 3,
+        far: float = DEFAULT_FAR,
+        threshold: float | None = None,
+    ) -> Identification:
+        """Who is in one image: a path, a PIL image or an RGB array. See `identify_all`."""
+        if isinstance(image, str | os.PathLike) and Path(image).expanduser().is_dir():
+            raise UsageError(f"{image} is a folder. Use identify_all.")
+        return next(self.identify_all([image], top=top, far=far, threshold=threshold))
+
+    def identify_all(
+        self,
+        images: Source | Iterable[Source],
+        *,
+        top: int = 3,
+        far: float = DEFAULT_FAR,
+        threshold: float | None = None,
+    ) -> Iterator[Identification]:
+        """Yield an answer for each image, in order. A folder stands for the images under it.
+
+        `far` is the share of strangers that may be taken for somebody; 1 always names the best
+        match. A `threshold` on the score takes the place of the calibrated one.
+        """
+        request = Request(top, far, threshold)
+        queries = each_query(each_source(images))
+        while block := list(islice(queries, QUERIES_A_BLOCK)):
+            yield from self._identifier().answer(block, request)
+
+    def _recipe(self, contents: Contents | None) -> Recipe:
+        words = tuple(contents.words if contents else ())
+        if words not in self._recipes:
+            recipe = Recipe.compose(words if contents else self._asked)
+            if contents:
+                if not self._trust:
+                    recipe.refuse_foreign_classes(allowed=self._asked)
+                recipe.require_agreement(self._asked)
+            self._recipes[words] = recipe
+        return self._recipes[words]
+
+    def _identifier(self) -> Identifier:
+        contents = self._store.existing()
+        if self._fitted is None or self._fitted[0] is not contents:
+            self._fitted = None  # Frees the old one first.
+            if not contents.entries:
+                raise Crc3dError(f"The gallery {self.path} holds nobody. Enrol somebody first.")
+            recipe = self._recipe(contents)
+            self._fitted = contents, Identifier(up_to_date(contents, recipe, self._workers), recipe)
+        return self._fitted[1]
+
+
+def _listed(words: Sequence[str]) -> list[str]:
+    return [words] if isinstance(words, str) else list(words)

@@ -1,0 +1,92 @@
+"""A gallery's contents, made ready to answer queries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import isfinite
+from numbers import Integral, Real
+
+import numpy as np
+
+from crc3d.errors import Crc3dError, UsageError
+from crc3d.experiments.describer import Described
+from crc3d.gallery.answers import Identification, Match
+from crc3d.gallery.calibration import calibration_of, require_far, uncalibrated
+from crc3d.gallery.contents import Contents
+from crc3d.gallery.describing import describe_query
+from crc3d.gallery.matcher import Matcher, Weights
+from crc3d.gallery.queries import Query, read_query
+from crc3d.gallery.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Request:
+    top: int
+    far: float
+    threshold: float | None
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.top, Integral) and self.top >= 1):
+            raise UsageError(f"top must be a whole number from 1 up, not {self.top!r}.")
+        threshold = self.threshold
+        if threshold is not None and not (isinstance(threshold, Real) and isfinite(threshold)):
+            raise UsageError(f"threshold must be a finite number, not {threshold!r}.")
+        require_far(self.far)
+
+
+class Identifier:
+    """`contents` must be up to date with `recipe`, and hold somebody."""
+
+    def __init__(self, contents: Contents, recipe: Recipe) -> None:
+        self._recipe = recipe
+        self._calibration = calibration_of(recipe)
+        self._names = list(contents.people)
+        entries, places = contents.entries, {name: at for at, name in enumerate(self._names)}
+        self._matcher = Matcher(
+            recipe.settings,
+            Described.join(range(len(entries)), [entry.description for entry in entries]),
+            np.array([places[entry.subject] for entry in entries]),
+            self._calibration.weights if self._calibration else Weights(),
+        )
+
+    def answer(
+        self, block: Sequence[tuple[str | None, Query]], request: Request
+    ) -> list[Identification]:
+        """The block's faces meet the gallery in one matrix product."""
+        # First, so that the fit for the impostor scores is freed before the real one is made.
+        thresholds = self._thresholds(request)
+        answers, descriptions = {}, {}
+        for index, (path, query) in enumerate(block):
+            try:
+                photo = read_query(query)
+            except UsageError:
+                raise
+            except Crc3dError as error:
+                answers[index] = Identification(path, "unreadable", error=str(error))
+                continue
+            if (description := describe_query(photo, self._recipe)) is None:
+                answers[index] = Identification(path, "no_face")
+            else:
+                descriptions[index] = description
+        if descriptions:
+            described = Described.join([*descriptions], [*descriptions.values()])
+            ranking = self._matcher.rank(described, request.top)
+            for index, people, scores in zip(descriptions, *ranking, strict=True):
+                matches = [
+                    Match(self._names[p], float(s)) for p, s in zip(people, scores, strict=True)
+                ]
+                answers[index] = _decided(block[index][0], matches, thresholds[people[0]])
+        return [answers[index] for index in range(len(block))]
+
+    def _thresholds(self, request: Request) -> Sequence[float | None]:
+        if request.threshold is not None or request.far == 1:
+            return [request.threshold] * len(self._names)
+        if self._calibration is None:
+            raise uncalibrated(self._recipe)
+        return self._calibration.thresholds(self._matcher, request.far).tolist()
+
+
+def _decided(path: str | None, matches: list[Match], threshold: float | None) -> Identification:
+    best = matches[0]
+    if threshold is None or best.score >= threshold:
+        return Identification(path, "match", best.label, best.score, threshold, matches)
+    return Identification(path, "unknown", None, best.score, threshold, matches)

@@ -1,0 +1,38 @@
+"""From what a user hands to `identify` to photos, one at a time."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from crc3d.data.faces import Photo
+from crc3d.data.folders import images_of, walk
+from crc3d.data.images import as_pixels, pixel_digest, read_image
+from crc3d.data.loading import landmarks_beside
+from crc3d.errors import UsageError
+from crc3d.gallery.sources import Source
+
+Query = Path | Image.Image | np.ndarray
+
+
+def each_query(sources: Iterable[Source]) -> Iterator[tuple[str | None, Query]]:
+    """Each image with its path, if it has one. A folder stands for all the images under it."""
+    for source in sources:
+        if isinstance(source, Image.Image | np.ndarray):
+            yield None, source
+        elif not (path := Path(source).expanduser()).is_dir():
+            yield os.fspath(source), path
+        elif images := images_of(walk(path)):
+            yield from ((str(file), file) for file in images.values())
+        else:
+            raise UsageError(f"The folder {source} holds no images.")
+
+
+def read_query(query: Query) -> Photo:
+    if isinstance(query, Path):
+        pixels, landmarks = read_image(query), landmarks_beside(query)
+    else:
+        pixels, landmarks = as_pixels(query), None
+    return Photo("", "", pixels, pixel_digest(pixels), landmarks=landmarks)

@@ -1,0 +1,111 @@
+"""A gallery's file on disk. Readers need no lock, since a write replaces the file whole."""
+
+import os
+import stat
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from crc3d.errors import Crc3dError, UsageError
+from crc3d.gallery import file_format
+from crc3d.gallery.contents import Contents
+
+PRIVATE = 0o600
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        self.name = path
+        # Through links, so that every name of one gallery meets the same lock and stays a link.
+        self.path = Path(os.path.realpath(path))
+        # The file's version with its contents, in one value so that threads cannot mismatch them.
+        self._memo: tuple[tuple[int, ...], Contents] | None = None
+
+    def read(self) -> Contents | None:
+        """None if there is no file. It is the same object for as long as the file is the same."""
+        try:
+            status = self.path.stat()
+        except FileNotFoundError:
+            self._memo = None
+            return None
+        if not stat.S_ISREG(status.st_mode):
+            raise file_format.not_a_gallery(self.name)
+        memo = self._memo
+        if memo is None or memo[0] != _version(status):
+            with self.path.open("rb") as file:
+                memo = _version(os.fstat(file.fileno())), file_format.load(file, self.name)
+            self._memo = memo
+        return memo[1]
+
+    def existing(self) -> Contents:
+        if (contents := self.read()) is None:
+            raise UsageError(f"There is no gallery {self.name}. Make one with crc3d enroll.")
+        return contents
+
+    def remove(self, names: Collection[str]) -> None:
+        """Needs no method, so it works on a gallery whose models or classes are gone."""
+        self.existing()  # Else a mistyped path would be left with a lock file.
+        with self.locked():
+            self.write(self.existing().without(names))
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Other writers wait. The system frees the lock of one that is killed."""
+        with ExitStack() as stack:
+            with self._explained():
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(FileLock(self._beside("lock")))
+            # An inode may be used again within one tick of the clock, so a writer trusts no memo.
+            self._memo = None
+            yield
+
+    def write(self, contents: Contents) -> None:
+        """Call it while `locked`. When it returns, the contents are on the disk."""
+        # One name for every draft, so the faces that a killed writer left go with the next write.
+        draft = self._beside("part")
+        with self._explained():
+            draft.unlink(missing_ok=True)
+            try:
+                with open(draft, "xb", opener=_open_privately) as file:
+                    file_format.dump(contents, file)
+                    file.flush()
+                    os.fsync(file.fileno())
+                if self.path.exists():
+                    draft.chmod(stat.S_IMODE(self.path.stat().st_mode))
+                draft.replace(self.path)
+            finally:
+                draft.unlink(missing_ok=True)
+        _sync_folder(self.path.parent)
+        self._memo = _version(self.path.stat()), contents
+
+    def _beside(self, suffix: str) -> Path:
+        return self.path.with_name(f".{self.path.name}.{suffix}")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise Crc3dError(
+                f"Cannot write the gallery {self.name}: {error.strerror or error}. It is as it was."
+            ) from error
+
+
+def _version(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags, PRIVATE)
+
+
+def _sync_folder(folder: Path) -> None:
+    """Makes the rename outlast a power cut. Windows and some network disks cannot do this."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,113 @@
+"""The face sets of the open-set scripts, described as a gallery describes its photos."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from crc3d.data.cache import ArrayCache
+from crc3d.data.faces import FaceSet
+from crc3d.data.files import cache_folder
+from crc3d.data.loading import load_faces
+from crc3d.data.spec import Subset
+from crc3d.experiments.compose import compose_variants
+from crc3d.experiments.describer import Described, Describer
+from crc3d.experiments.preparation import Preparation
+from crc3d.experiments.settings import Settings
+from crc3d.experiments.workers import Workers
+from crc3d.gallery.matcher import Matcher, Weights
+
+# LFW's people with one photo, in sorted order. The first thousand made the face model.
+FILLERS, THRESHOLD_STRANGERS, TEST_STRANGERS = slice(1000), slice(1000, 1500), slice(1500, 2000)
+# Pointing04's turns up to this many degrees; the detector finds few faces beyond.
+WIDEST_TURN = 45
+MOST_STRANGERS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Draw:
+    """Photos by index. Only `genuine`, the enrolled people's other photos, has faceless ones."""
+
+    enrolled: np.ndarray
+    genuine: np.ndarray
+    strangers: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """`people` has the photos of each person with several, `singles` those of the others."""
+
+    settings: Settings
+    labels: np.ndarray
+    has_face: np.ndarray
+    people: list[np.ndarray]
+    singles: np.ndarray
+    enrolled: Described
+    queries: Described
+
+    def with_faces(self, photos: np.ndarray) -> np.ndarray:
+        return photos[self.has_face[photos]]
+
+    def draw(self, photos_a_person: Sequence[int], seed: int, strangers: slice) -> Draw:
+        """A gallery of as many people as there are counts. Where too few have several photos,
+        LFW's first singles fill it. A set with no singles takes its other people as strangers.
+        """
+        rng = np.random.default_rng([seed, len(photos_a_person), sum(photos_a_person)])
+        people = [rng.permutation(self.people[i]) for i in rng.permutation(len(self.people))]
+        chosen = list(zip(people, photos_a_person, strict=False))
+        enrolled = [photos[:count] for photos, count in chosen]
+        fillers = rng.permutation(self.with_faces(self.singles[FILLERS]))
+        others = self.singles[strangers]
+        if not len(others):
+            others = rng.permutation(np.concatenate(people[len(chosen) :]))[:MOST_STRANGERS]
+        return Draw(
+            self.with_faces(
+                np.concatenate([*enrolled, fillers[: len(photos_a_person) - len(chosen)]])
+            ),
+            np.sort(np.concatenate([photos[count:] for photos, count in chosen])),
+            np.sort(self.with_faces(others)),
+        )
+
+    def matcher(self, draw: Draw, weights: Weights) -> Matcher:
+        return Matcher(self.settings, self.enrolled.of(draw.enrolled), self.labels, weights)
+
+    def best(self, matcher: Matcher, photos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each photo with a face, the first person's place in the gallery, and their score."""
+        places, scores = matcher.rank(self.queries.of(photos))
+        return places[:, 0], scores[:, 0]
+
+
+@cache
+def faces_of(name: str) -> FaceSet:
+    """Without the set's face boxes, which a user's photos do not have."""
+    spec = compose_variants(name, ["method=crc"])[0].settings.dataset
+    if name == "LFW":
+        # A duplicate stays, so that the people with one photo keep their places.
+        faces = load_faces(replace(spec, subset=Subset()), keep_duplicates=True)
+    else:
+        faces = load_faces(spec)
+    photos = [
+        replace(photo, box=None)
+        for photo in faces.photos
+        if abs(float(photo.fields.get("pan", 0))) <= WIDEST_TURN
+    ]
+    return replace(faces, photos=photos)
+
+
+def population(name: str, settings: Settings, jobs: int | None) -> Population:
+    faces = faces_of(name)
+    preparation = Preparation(ArrayCache(cache_folder() / "photos"), Workers(jobs))
+    landmarks = preparation.landmarks(faces.photos, settings.landmarks)
+    has_face = np.array([points is not None for points in landmarks])
+    describer = Describer.from_settings(settings)
+    found = np.flatnonzero(has_face).tolist()
+    enrolled, queries = (
+        preparation.describe(describer, faces.photos, landmarks, found, training)
+        for training in (True, False)
+    )
+    in_order = sorted(range(len(faces.subjects)), key=faces.subjects.__getitem__)
+    groups = [np.flatnonzero(faces.labels == person) for person in in_order]
+    people = [photos for photos in groups if len(photos) > 1]
+    singles = np.array([photos[0] for photos in groups if len(photos) == 1], dtype=int)
+    return Population(settings, faces.labels, has_face, people, singles, enrolled, queries)

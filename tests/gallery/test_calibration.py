@@ -1,0 +1,69 @@
+import json
+
+import numpy as np
+import pytest
+from gallery_photos import enrolled, face, person_folder
+
+from crc3d import Gallery, UsageError
+from crc3d.data.downloads import find_in_data_folders
+from crc3d.data.files import bundled
+from crc3d.experiments.describer import Described
+from crc3d.features.dlib_embedding import WEIGHTS
+from crc3d.gallery.calibration import FARS, FILE_NAME, PEOPLE, PHOTOS, Calibration
+from crc3d.gallery.matcher import Matcher, Weights
+from crc3d.gallery.recipe import Recipe
+
+STORED = json.loads(bundled(FILE_NAME).read_bytes())
+
+
+@pytest.mark.parametrize("method", ["frontal-crc", "deep-crc"])
+def test_the_calibration_is_that_of_todays_method(tmp_path, method):
+    """If this fails, run scripts/calibrate_gallery.py."""
+    assert Gallery(tmp_path / "g", method).is_calibrated
+    if method == "deep-crc" and not find_in_data_folders(WEIGHTS.name):
+        pytest.skip("dlib's network is not in CRC3D_DATA")
+    gallery = enrolled(tmp_path / "g", "abc", method=method)
+    scores = [answer.score for answer in gallery.identify_all(face(p, 2) for p in range(6))]
+    assert scores == pytest.approx(STORED[method]["witness"], abs=2e-3)
+
+
+@pytest.mark.parametrize("people", [1, 5, 20])
+def test_people_are_found_and_strangers_from_their_studio_are_not(tmp_path, people):
+    for person in range(people):
+        person_folder(tmp_path / "faces" / f"p{person}", person, range(4))
+    gallery = Gallery(tmp_path / "g")
+    gallery.enroll(tmp_path / "faces")
+    own = [(person, shot) for person in range(people) for shot in range(4, 10)]
+    answers = gallery.identify_all(face(*photo) for photo in own)
+    assert np.mean([a.label == f"p{p}" for a, (p, _) in zip(answers, own, strict=True)]) >= (
+        0.5 if people == 1 else 0.9
+    )
+    strangers = gallery.identify_all(face(p, shot) for p in range(20, 40) for shot in range(5))
+    assert np.mean([answer.status == "match" for answer in strangers]) <= 0.02
+
+
+def test_a_lower_rate_asks_for_a_higher_score(tmp_path):
+    gallery = enrolled(tmp_path / "g", "abc")
+    thresholds = [gallery.identify(face(9, 0), far=far).threshold for far in (0.001, 0.02, 0.5)]
+    assert thresholds[0] > thresholds[1] > thresholds[2]
+    assert gallery.identify(face(9, 0), far=1).status == "match"
+    for far in (0, 0.7, 2, float("nan")):
+        with pytest.raises(UsageError, match="far must be"):
+            gallery.identify(face(9, 0), far=far)
+
+
+def test_a_gallery_of_look_alikes_raises_its_own_threshold(rng):
+    settings = Recipe.compose(["method=aligned-crc", "classifier=nn"]).settings
+    table = np.full((len(FARS), len(PEOPLE), len(PHOTOS)), 0.6)
+    calibration = Calibration({}, Weights(), table.tolist(), [3.0] * len(FARS))
+
+    def measured(likeness):
+        vectors = likeness + rng.standard_normal((260, 100))
+        described = Described({"vectors": vectors}, np.arange(260))
+        matcher = Matcher(settings, described.of(np.arange(60)), np.arange(260), Weights())
+        [threshold] = set(calibration.thresholds(matcher, 0.01))
+        return threshold, matcher.rank(described.of(np.arange(60, 260)))[1]
+
+    assert measured(0)[0] == pytest.approx(0.6)
+    threshold, strangers = measured(2)
+    assert strangers.min() > 0.6 and np.mean(strangers >= threshold) <= 0.02

@@ -1,0 +1,34 @@
+"""ORL's photos as files and galleries. Their landmarks are bundled, so no model is needed."""
+
+import numpy as np
+from PIL import Image
+
+from crc3d import Gallery
+from crc3d.data.orl import orl_images
+
+BLANK = np.full((120, 100), 128, np.uint8)
+
+
+def face(person, shot):
+    """Both count from 0."""
+    return orl_images()[10 * person + shot]
+
+
+def save(path, pixels):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path)
+    return path
+
+
+def person_folder(folder, person, shots=range(2)):
+    for shot in shots:
+        save(folder / f"{shot}.png", face(person, shot))
+    return folder
+
+
+def enrolled(path, names, shots=range(2), **options):
+    """A gallery in which the i-th name is ORL's i-th person."""
+    gallery = Gallery(path, **options)
+    for person, name in enumerate(names):
+        gallery.enroll([face(person, shot) for shot in shots], name=name)
+    return gallery
