@@ -2,7 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Self
 
@@ -16,12 +17,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from crc3d.errors import UsageError
 
 QUERY_BLOCK = 1024
+# Rows are converted and scaled this many values at a time, which stay in the processor's cache.
+SCALING_BLOCK = 2**16
+# Input of these types is not copied whole. Any other is converted to the first.
+KEPT_TYPES = [np.float64, np.float32, np.uint8]
 
 
-def unit_rows(rows: np.ndarray) -> np.ndarray:
+def unit_rows(rows: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """Scale each row to unit norm. A zero row stays zero."""
     norms = np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., None]
-    return rows / np.where(norms > 0, norms, 1)
+    return np.divide(rows, np.where(norms > 0, norms, 1), out=out)
 
 
 def require_positive(name: str, value: Any, example: float) -> None:
@@ -61,7 +66,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from X, of shape (samples, features), and its labels."""
         self.check_parameters()
-        samples, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite=False)
+        samples, labels = validate_data(self, X, y, dtype=KEPT_TYPES, ensure_all_finite=False)
         with warnings.catch_warnings():
             # One photo a person is usual here, and no sign of a regression target.
             warnings.filterwarnings("ignore", "The number of unique classes")
@@ -69,7 +74,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         self.order_ = np.argsort(codes, kind="stable")
         self.bounds_ = np.concatenate([[0], np.cumsum(sizes)])
-        self._fit(_finite_unit_rows(samples)[self.order_])
+        self._fit(_finite_unit_rows(samples, self.order_))
         return self
 
     def costs(self, X: ArrayLike) -> np.ndarray:
@@ -86,11 +91,10 @@ class CostClassifier(ClassifierMixin, BaseEstimator):
         costs = self.costs(X)
         return costs[:, 0] - costs[:, 1] if costs.shape[1] == 2 else -costs
 
-    def _query_blocks(self, X: ArrayLike) -> list[np.ndarray]:
+    def _query_blocks(self, X: ArrayLike) -> "_QueryBlocks":
         check_is_fitted(self)
-        queries = validate_data(self, X, dtype=np.float64, ensure_all_finite=False, reset=False)
-        queries = _finite_unit_rows(queries)
-        return [queries[block] for block in gen_batches(len(queries), QUERY_BLOCK)]
+        queries = validate_data(self, X, dtype=KEPT_TYPES, ensure_all_finite=False, reset=False)
+        return _QueryBlocks(queries)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -149,10 +153,25 @@ class EliminatingClassifier(CostClassifier):
         return path[positions]
 
 
-def _finite_unit_rows(rows: np.ndarray) -> np.ndarray:
-    finite = np.isfinite(rows).all(axis=1)
-    if not finite.all():
-        raise UsageError(
-            f"Row {finite.argmin()} of the features holds NaN or infinity. Fill or drop it."
-        )
-    return unit_rows(rows)
+@dataclass(frozen=True)
+class _QueryBlocks:
+    """The queries at unit norm. A block is made when it is reached, so only one is in memory."""
+
+    queries: np.ndarray
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        for block in gen_batches(len(self.queries), QUERY_BLOCK):
+            yield _finite_unit_rows(self.queries, np.arange(block.start, block.stop))
+
+
+def _finite_unit_rows(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """`rows[chosen]` in float64 and at unit norm, with no other copy of that size."""
+    scaled = np.empty((len(chosen), rows.shape[1]))
+    step = max(SCALING_BLOCK // rows.shape[1], 1)
+    for start in range(0, len(chosen), step):
+        part = rows[chosen[start : start + step]]
+        if not np.isfinite(part).all():
+            first = np.isfinite(rows).all(axis=1).argmin()
+            raise UsageError(f"Row {first} of the features holds NaN or infinity. Fill or drop it.")
+        unit_rows(part.astype(np.float64, copy=False), out=scaled[start : start + step])
+    return scaled

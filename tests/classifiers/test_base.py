@@ -91,3 +91,21 @@ def test_bad_proportions(proportion):
         DropFarthest(proportion).fit(np.eye(2), [0, 1])
     with pytest.raises(UsageError, match="fraction"):
         DropFarthest().fit(np.eye(2), [0, 1]).cost_path(np.eye(2), [proportion])
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.float32, np.int64])
+def test_any_type_is_scaled_in_float64_block_by_block(kind, monkeypatch):
+    rows = np.random.default_rng(0).integers(1, 256, (9, 4))
+    monkeypatch.setattr(base, "QUERY_BLOCK", 4)
+    monkeypatch.setattr(base, "SCALING_BLOCK", 12)
+    model = Nearest().fit(rows.astype(kind), range(9, 0, -1))
+    np.testing.assert_array_equal(model.atoms_, unit_rows(rows[::-1].astype(float)))
+    np.testing.assert_array_equal(model.predict(rows.astype(kind)), range(9, 0, -1))
+
+
+def test_a_faulty_query_in_a_later_block_is_named_by_its_own_row(monkeypatch):
+    queries = np.ones((7, 4))
+    queries[5, 1] = np.nan
+    monkeypatch.setattr(base, "QUERY_BLOCK", 3)
+    with pytest.raises(UsageError, match="Row 5 "):
+        Nearest().fit(np.eye(4), range(4)).predict(queries)

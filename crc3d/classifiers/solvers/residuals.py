@@ -9,6 +9,8 @@ import numpy as np
 
 # Stands for the infinite cost of a class with no coefficient. Adding ranks to it is still exact.
 UNUSED_CLASS_COST = 1e12
+# Classes are taken a few at a time, so that their codes stay in the processor's cache.
+CODES_A_BLOCK = 2**15
 
 
 def classes_by_size(bounds: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -53,9 +55,13 @@ class ClassResiduals:
         """
         if correlations is None:
             correlations = queries @ self.atoms.T
-        squares = -2 * class_sums(codes * correlations, self.bounds)
-        squares += np.einsum("qd,qd->q", queries, queries)[:, None]
+        squares = np.empty((len(queries), len(self.bounds) - 1))
         for classes, members, grams in self.groups:
-            parts = codes.T[members]
-            squares[:, classes] += np.einsum("kmq,kmq->qk", grams @ parts, parts)
-        return np.sqrt(np.maximum(squares, 0))
+            step = max(CODES_A_BLOCK // max(members.shape[1] * len(queries), 1), 1)
+            for start in range(0, len(classes), step):
+                block = slice(start, start + step)
+                parts = codes.T[members[block]]
+                terms = grams[block] @ parts - 2 * correlations.T[members[block]]
+                squares[:, classes[block]] = np.einsum("kmq,kmq->qk", terms, parts)
+        squares += np.einsum("qd,qd->q", queries, queries)[:, None]
+        return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)

@@ -1,7 +1,8 @@
 """Ridge coding: the code a of a query y minimises ||y - X'a||^2 + mu ||a||^2, atoms in X's rows."""
 
 import numpy as np
-from scipy.linalg import LinAlgError, cho_factor, cho_solve
+from scipy.linalg import LinAlgError, cho_factor
+from scipy.linalg.blas import dgemm, dsyrk, dtrsm
 
 from crc3d.classifiers.solvers.residuals import ClassResiduals, class_sums, regularised
 from crc3d.errors import UsageError
@@ -13,7 +14,10 @@ def lost_in_rounding(mu: float) -> UsageError:
 
 
 def ridge_factor(gram: np.ndarray, mu: float) -> np.ndarray:
-    """The Cholesky factor of gram + mu I, in the lower triangle. It overwrites `gram`."""
+    """The Cholesky factor of gram + mu I, in the lower triangle.
+
+    It reads only the upper triangle of `gram`, and overwrites it.
+    """
     gram[np.diag_indices_from(gram)] += mu
     try:
         # The transpose is the same matrix in LAPACK's order, which saves a copy.
@@ -23,18 +27,27 @@ def ridge_factor(gram: np.ndarray, mu: float) -> np.ndarray:
 
 
 class RidgeCoder:
-    """Codes any number of queries from one factorisation, of the smaller of XX' and X'X."""
+    """Codes any number of queries from one factorisation, of the smaller of XX' and X'X.
+
+    Every large product goes through SciPy's BLAS, as the factorisation must. NumPy has a BLAS of
+    its own, whose threads spin for a while after each call and would take cores from SciPy's.
+    """
 
     def __init__(self, atoms: np.ndarray, mu: float) -> None:
-        self.atoms = atoms
+        self.atoms = np.ascontiguousarray(atoms, dtype=np.float64)
         self.few_atoms = atoms.shape[0] <= atoms.shape[1]
-        self.factor = ridge_factor(atoms @ atoms.T if self.few_atoms else atoms.T @ atoms, mu)
+        gram = dsyrk(1.0, self.atoms.T, trans=self.few_atoms, lower=True)
+        self.factor = ridge_factor(gram.T, mu)
+
+    def correlations(self, rows: np.ndarray) -> np.ndarray:
+        """rows @ atoms.T, stored atom by atom, so that a class's part is one run of memory."""
+        return dgemm(1.0, rows.T, self.atoms.T, trans_a=True)
 
     def codes(self, queries: np.ndarray, correlations: np.ndarray | None = None) -> np.ndarray:
-        """Codes of shape (queries, atoms). Pass `correlations`, queries @ atoms.T, if at hand."""
+        """Codes of shape (queries, atoms). Pass the queries' `correlations` if at hand."""
         if not self.few_atoms:
-            return self._solve(queries) @ self.atoms.T
-        return self._solve(queries @ self.atoms.T if correlations is None else correlations)
+            return dgemm(1.0, self._solve(queries), self.atoms.T)
+        return self._solve(self.correlations(queries) if correlations is None else correlations)
 
     def summing_directions(self, bounds: np.ndarray) -> np.ndarray:
         """(classes, dimensions): a query's product with row k is the sum of class k's code."""
@@ -43,7 +56,8 @@ class RidgeCoder:
         return self._solve(np.add.reduceat(self.atoms, bounds[:-1]))
 
     def _solve(self, rows: np.ndarray) -> np.ndarray:
-        return cho_solve((self.factor, True), rows.T, check_finite=False).T
+        half = dtrsm(1.0, self.factor, rows, side=1, lower=True, trans_a=True)
+        return dtrsm(1.0, self.factor, half, side=1, lower=True, overwrite_b=True)
 
 
 class RidgeCosts:
@@ -54,7 +68,7 @@ class RidgeCosts:
         self.residuals = ClassResiduals(atoms, bounds)
 
     def __call__(self, queries: np.ndarray, regularise: bool) -> np.ndarray:
-        correlations = queries @ self.coder.atoms.T
+        correlations = self.coder.correlations(queries)
         codes = self.coder.codes(queries, correlations)
         residuals = self.residuals(queries, codes, correlations)
         if not regularise:
