@@ -1,6 +1,6 @@
 """Arrays stored under a key, one file an entry."""
 
-import contextlib
+import io
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,21 +26,26 @@ class ArrayCache:
         if self.folder is None:
             return None
         try:
-            with (self.folder / f"{key}.npz").open("rb") as file, np.load(file) as entry:
-                arrays = dict(entry)
+            # Not np.load(path): it reads only as far as an array's header says, and zip checks
+            # a member only at its end, so a damaged header would pass.
+            with zipfile.ZipFile(self.folder / f"{key}.npz") as entry:
+                arrays = {
+                    name.removesuffix(".npy"): np.load(io.BytesIO(entry.read(name)))
+                    for name in entry.namelist()
+                }
             names = str(arrays.pop("contents")).split()
-        except (OSError, ValueError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile):
+        except Exception:  # Damage can raise any decompressor's or parser's own error.
             return None
         return arrays if names == [key, *arrays] else None
 
-    def put(self, key: str, arrays: Arrays) -> None:
-        """Store an entry. A full or read-only folder costs time later, and is no error."""
+    def put(self, key: str, arrays: Arrays) -> bool:
+        """Store an entry, and say if it was. A full or read-only folder is no error."""
         if self.folder is None:
-            return
+            return False
         contents = np.array(" ".join([key, *arrays]))
-        with (
-            contextlib.suppress(OSError),
-            replacing(self.folder / f"{key}.npz") as draft,
-            draft.open("wb") as file,
-        ):
-            np.savez(file, allow_pickle=False, contents=contents, **arrays)
+        try:
+            with replacing(self.folder / f"{key}.npz") as draft, draft.open("wb") as file:
+                np.savez(file, allow_pickle=False, contents=contents, **arrays)
+        except OSError:
+            return False
+        return True

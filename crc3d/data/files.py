@@ -2,12 +2,19 @@
 
 import os
 import secrets
+import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from importlib import resources
 from pathlib import Path
 
 import platformdirs
+
+# A draft that nobody has written to for this long belongs to a process that was killed.
+STALE_SECONDS = 3600
+_DRAFTS = f".{'[0-9a-f]' * 16}.part"
 
 
 def bundled(name: str) -> Path:
@@ -22,23 +29,82 @@ def cache_folder() -> Path:
 
 def data_folders() -> list[Path]:
     """The folders that are searched for data sets and models: CRC3D_DATA's, then ./datasets."""
-    listed = os.environ.get("CRC3D_DATA", "").split(os.pathsep)
-    folders = [Path(name).expanduser().absolute() for name in [*listed, "datasets"] if name]
+    folders = [*listed_folders("CRC3D_DATA"), Path("datasets").absolute()]
     return [folder for folder in folders if folder.is_dir()]
+
+
+def listed_folders(variable: str) -> list[Path]:
+    """Those in an environment variable that lists them as PATH does."""
+    names = os.environ.get(variable, "").split(os.pathsep)
+    return [Path(name).expanduser().absolute() for name in names if name]
 
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a path to write to. It becomes `target` only once the block ends without error."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{secrets.token_hex(8)}.part")
-    try:
+    with draft_in(target.parent) as draft:
         yield draft
         draft.replace(target)
+
+
+@contextmanager
+def replacing_together(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder. Its files then replace their namesakes in `folder`, as one set.
+
+    Old and new never lie side by side, whoever else writes: a kill leaves some of one set.
+    """
+    from filelock import FileLock
+
+    with draft_in(folder) as drafts:
+        drafts.mkdir()
+        yield drafts
+        with FileLock(folder / ".lock"):
+            for file in files_under(drafts):
+                (folder / file).unlink(missing_ok=True)
+            move_files(drafts, folder)
+
+
+@contextmanager
+def draft_in(folder: Path) -> Iterator[Path]:
+    """Yield a free, hidden path for a file or a folder. What is left there is then removed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    _remove_stale_drafts(folder.absolute())
+    draft = folder / f".{secrets.token_hex(8)}.part"
+    try:
+        yield draft
     finally:
-        draft.unlink(missing_ok=True)
+        _remove(draft)
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Relative to the folder, and sorted."""
+    return sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+
+
+def move_files(source: Path, target: Path) -> None:
+    """Each file replaces its namesake in one step, so a reader never finds half of one."""
+    for file in files_under(source):
+        (target / file).parent.mkdir(parents=True, exist_ok=True)
+        (source / file).replace(target / file)
 
 
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+@cache
+def _remove_stale_drafts(folder: Path) -> None:
+    """Once a process, since a cache folder may hold very many files."""
+    for draft in folder.glob(_DRAFTS):
+        with suppress(OSError):
+            written = max(path.stat().st_mtime for path in [draft, *draft.rglob("*")])
+            if time.time() - written > STALE_SECONDS:
+                _remove(draft)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)

@@ -28,7 +28,7 @@ def plugin_digest(config: dict[str, Any]) -> str:
     """Covers the config, the files that it names and, for a user's class, its package's source."""
     paths = [Path(value).expanduser() for value in config.values() if isinstance(value, str)]
     files = [path for path in paths if path.is_file()]
-    package = str(config["_target_"]).split(".")[0]
+    package = str(config["_target_"]).replace(":", ".").split(".")[0]
     spec = find_spec(package) if package and package != "crc3d" else None
     if spec is not None:
         folders = spec.submodule_search_locations or []

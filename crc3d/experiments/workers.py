@@ -5,9 +5,12 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from crc3d.errors import Crc3dError
 
 Result = TypeVar("Result")
 # Called with a stage's name, the tasks done and their total.
@@ -26,12 +29,15 @@ class Workers:
         self, stage: str, function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]]
     ) -> Iterator[tuple[int, Result]]:
         """Yield each task's index and `function(*task)`, as soon as it is done."""
-        if not tasks:
-            return
-        self.progress(stage, 0, len(tasks))
-        for done, result in enumerate(self._results(function, tasks), start=1):
+        if tasks:
+            yield from self.counted(stage, self._results(function, tasks), len(tasks))
+
+    def counted(self, stage: str, results: Iterable[Result], total: int) -> Iterator[Result]:
+        """Pass the results on, and report each as progress."""
+        self.progress(stage, 0, total)
+        for done, result in enumerate(results, start=1):
             yield result
-            self.progress(stage, done, len(tasks))
+            self.progress(stage, done, total)
 
     def _results(
         self, function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]]
@@ -52,9 +58,14 @@ class Workers:
             parallel = joblib.Parallel(
                 min(jobs, self.most), return_as="generator_unordered", batch_size=1
             )
-        yield from parallel(
-            joblib.delayed(_numbered)(index, function, task) for index, task in enumerate(tasks)
-        )
+        try:
+            yield from parallel(
+                joblib.delayed(_numbered)(index, function, task) for index, task in enumerate(tasks)
+            )
+        except BrokenExecutor as error:
+            raise Crc3dError(
+                "A worker process died, perhaps for lack of memory. Run again with jobs=1."
+            ) from error
 
 
 def _numbered(

@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from crc3d.data.digests import digest_of, library_versions, source_digest
-from crc3d.data.files import write_text
+from crc3d.data.files import replacing_together, write_text
 from crc3d.experiments.trials import Trial
 from crc3d.reports.formats import csv_text, latex, markdown, table_csv
 from crc3d.reports.summary import write_summary
@@ -32,12 +32,13 @@ def write_tables(folder: Path, stem: str, tables: Sequence[Table]) -> None:
 
 
 def write_output(folder: Path, trials: Sequence[Trial], tables: Sequence[Table]) -> None:
-    write_tables(folder, "table", tables)
-    write_summary(folder / "table.json", trials, tables)
-    write_text(folder / "runs.csv", csv_text(run_records(trials)))
-    write_text(folder / "splits.csv", csv_text(_split_records(trials)))
     config = {"provenance": provenance(), "trials": [_resolved(trial) for trial in trials]}
-    write_text(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+    with replacing_together(folder) as new:
+        write_tables(new, "table", tables)
+        write_summary(new / "table.json", trials, tables)
+        write_text(new / "runs.csv", csv_text(run_records(trials)))
+        write_text(new / "splits.csv", csv_text(_split_records(trials)))
+        write_text(new / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
 
 
 def run_records(trials: Sequence[Trial]) -> Iterator[dict[str, Any]]:
