@@ -25,6 +25,7 @@ def check(
     from crc3d.data.files import bundled
     from crc3d.data.loading import is_present
     from crc3d.experiments import regression
+    from crc3d.experiments.cluster import connected
     from crc3d.experiments.compose import check_keys, compose_variants
     from crc3d.experiments.runner import Runner
     from crc3d.experiments.workers import Workers
@@ -52,8 +53,8 @@ def check(
             faults += bool(asked or spec.packaged)
             typer.echo(f"{name}: the record does not know this copy. Add it with --update.")
             continue
-        with progress_bar() as progress:
-            Runner(Workers(options.jobs, progress)).complete(trials)
+        with connected(options.cluster) as cluster, progress_bar() as progress:
+            Runner(Workers(options.jobs, progress), cluster=cluster).complete(trials)
         measured = regression.counts(trials)
         if update:
             recorded[fingerprint] = measured

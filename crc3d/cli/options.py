@@ -16,6 +16,7 @@ class Options:
 
     output: Path | None = None
     jobs: int | None = None
+    cluster: str | None = None
     overrides: list[str] = field(default_factory=list)
 
     @classmethod
@@ -27,6 +28,8 @@ class Options:
                 options.output = Path(text).expanduser()
             elif key == "jobs":
                 options.jobs = _jobs(text)
+            elif key == "cluster":
+                options.cluster = text
             else:
                 options.overrides.append(word)
         return options

@@ -20,10 +20,12 @@ def reproduce(
     ours                                frontal-crc and deep-crc against the best published
     ablation-stages, ablation-pca, ...  what the papers lack
     output=FOLDER jobs=2                default: results, and all cores
+    cluster=tcp://HOST:8786             compute the runs on a Dask cluster
     repeats=2, face_model=surrey, ...   any key of `run`; then the default is outputs/reproduce
     """
     from crc3d.cli.options import Options, check_writable
     from crc3d.cli.terminal import print_table, progress_bar
+    from crc3d.experiments.cluster import ClusterError, connected
     from crc3d.experiments.compose import check_keys
     from crc3d.experiments.runner import Runner
     from crc3d.experiments.workers import Workers
@@ -48,10 +50,11 @@ def reproduce(
             continue
         spec = load_table_spec(name)
         try:
-            with progress_bar() as progress:
-                reproducer.runner = Runner.storing(Workers(options.jobs, progress), None)
+            with connected(options.cluster) as cluster, progress_bar() as progress:
+                workers = Workers(options.jobs, progress)
+                reproducer.runner = Runner.storing(workers, None, output / "runs", cluster)
                 result = reproducer.reproduce(spec)
-        except UsageError:
+        except (UsageError, ClusterError):
             raise
         except Crc3dError as error:
             # A model that one table needs should not stop the others.

@@ -24,9 +24,11 @@ def run(
     face_model=builtin      or surrey, or a folder
     classifier.mu=0.01      any key of the config
     output=FOLDER jobs=2    where to write, and how many cores to use
+    cluster=tcp://HOST:8786 compute the runs on a Dask cluster
     """
     from crc3d.cli.options import Options, check_writable
     from crc3d.cli.terminal import print_table, progress_bar
+    from crc3d.experiments.cluster import connected
     from crc3d.experiments.compose import compose_variants
     from crc3d.experiments.planning import plan_trials
     from crc3d.experiments.runner import Runner
@@ -38,8 +40,8 @@ def run(
     trials = plan_trials(compose_variants(dataset, options.overrides))
     output = options.output or default_output(trials)
     check_writable(output)
-    with progress_bar() as progress:
-        Runner.storing(Workers(options.jobs, progress), output).complete(trials)
+    with connected(options.cluster) as cluster, progress_bar() as progress:
+        Runner.storing(Workers(options.jobs, progress), output, cluster=cluster).complete(trials)
     tables = tables_of(trials)
     write_output(output, trials, tables)
     for table in tables:

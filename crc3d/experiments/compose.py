@@ -17,7 +17,7 @@ from crc3d.experiments.settings import Settings
 
 PARTS = ("augment", "features", "histogram", "classifier")
 GROUPS = ("method", "landmarks", *PARTS)
-COMMAND_KEYS = ("output", "jobs")
+COMMAND_KEYS = ("output", "jobs", "cluster")
 TABLE_ONE = ("method=3dpd-crc,src,crc,aligned-crc", "elimination=all")
 FIRST_METHOD = "method=3dpd-crc"
 _FILTERS = ("gallery.", "probe.", "dataset.subset.where.")

@@ -1,7 +1,7 @@
 """Fills trials with their runs: the stored ones at once, the rest in parallel."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,8 @@ import numpy as np
 
 from crc3d.data.cache import ArrayCache
 from crc3d.data.files import cache_folder
+from crc3d.errors import Crc3dError
+from crc3d.experiments.cluster import Cluster
 from crc3d.experiments.memory import runs_that_fit
 from crc3d.experiments.preparation import Landmarks, Preparation
 from crc3d.experiments.runs import Run
@@ -25,16 +27,29 @@ Pending = list[tuple[Trial, int]]
 
 @dataclass(frozen=True)
 class Runner:
-    """A finished run goes to every one of `stores` at once, so stopping loses none."""
+    """A finished run goes to every one of `stores` at once, so stopping loses none.
+
+    `spare` gets the runs that none of them could take. With a `cluster`, the runs are computed
+    there; photos are still described by `workers`, since their files and the models are here.
+    """
 
     workers: Workers
     stores: Sequence[ArrayCache] = ()
     photo_cache: ArrayCache = ArrayCache(None)
+    spare: ArrayCache = ArrayCache(None)
+    cluster: Cluster | None = None
 
     @classmethod
-    def storing(cls, workers: Workers, output: Path | None) -> Self:
+    def storing(
+        cls,
+        workers: Workers,
+        output: Path | None,
+        spare: Path | None = None,
+        cluster: Cluster | None = None,
+    ) -> Self:
         stores = [ArrayCache(folder / "runs") for folder in (output, cache_folder()) if folder]
-        return cls(workers, stores, ArrayCache(cache_folder() / "photos"))
+        photos = ArrayCache(cache_folder() / "photos")
+        return cls(workers, stores, photos, ArrayCache(spare), cluster)
 
     def complete(self, trials: Sequence[Trial]) -> None:
         by_material: dict[str, Pending] = defaultdict(list)
@@ -47,26 +62,44 @@ class Runner:
         if not by_material:
             return
         # scikit-learn takes a second to load, and a finished command does not need it.
-        from crc3d.experiments.evaluation import evaluate
         from crc3d.experiments.method import Method
 
         # A fault in the last method's settings should not wait for the runs of the first.
-        fitting = {}
         for trial in trials:
             Method(trial.settings)
-            fitting[trial] = _runs_that_fit(trial)
+            if not self.cluster:
+                _runs_that_fit(trial)
         for pending in by_material.values():
-            material = self.material(pending)
-            tasks = [(trial.settings, material, trial.splits[repeat]) for trial, repeat in pending]
-            workers = replace(self.workers, most=min(fitting[trial] for trial, _ in pending))
-            for index, run in workers.map(_stage_name(pending), evaluate, tasks):
+            for index, run in self._computed(pending):
                 trial, repeat = pending[index]
                 trial.runs[repeat] = run
-                for store in self.stores:
-                    store.put(trial.run_keys[repeat], run.to_arrays())
+                self._store(trial.run_keys[repeat], run)
+
+    def _computed(self, pending: Pending) -> Iterator[tuple[int, Run]]:
+        from crc3d.experiments.evaluation import evaluate
+
+        stage, material = _stage_name(pending), self.material(pending)
+        tasks = [(trial.settings, trial.splits[repeat]) for trial, repeat in pending]
+        if self.cluster:
+            runs = self.cluster.evaluate(material, tasks)
+            return self.workers.counted(f"{stage}, on the cluster", runs, len(tasks))
+        most = min(map(_runs_that_fit, {trial for trial, _ in pending}))
+        return replace(self.workers, most=most).map(
+            stage, evaluate, [(settings, material, split) for settings, split in tasks]
+        )
+
+    def _store(self, key: str, run: Run) -> None:
+        taken = [store.put(key, run.to_arrays()) for store in self.stores]
+        if taken and not any(taken) and not self.spare.put(key, run.to_arrays()):
+            # To go on would be to compute what cannot be kept.
+            folders = [str(store.folder) for store in [*self.stores, self.spare] if store.folder]
+            raise Crc3dError(
+                f"Cannot store a run in {' or '.join(folders)}. "
+                "Free some space, or name another folder with output=FOLDER."
+            )
 
     def _stored(self, key: str) -> Run | None:
-        for position, store in enumerate(self.stores):
+        for position, store in enumerate([*self.stores, self.spare]):
             if (arrays := store.get(key)) is not None:
                 for lacking in self.stores[:position]:
                     lacking.put(key, arrays)
