@@ -9,25 +9,36 @@ from typing import cast
 import numpy as np
 from hydra import compose, initialize_config_module
 from hydra.core.config_store import ConfigStore
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
+from yaml import YAMLError
 
 from crc3d.data.cache import ArrayCache
 from crc3d.data.digests import digest_of, file_digest, source_digest
-from crc3d.data.files import cache_folder
+from crc3d.data.files import cache_folder, listed_folders
 from crc3d.errors import UsageError
 from crc3d.experiments.settings import Settings
 
 
 def group_choices(group: str) -> list[str]:
-    return sorted(file.stem for file in (_folder() / group).glob("*.yaml"))
+    packaged, *own = _folders()
+    names = [file.stem for file in (packaged / group).glob("*.yaml")]
+    if group == "table":  # Not composed by Hydra, and read from the package alone.
+        return sorted(names)
+    for file in (file for folder in own for file in (folder / group).glob("*.yaml")):
+        # Hydra would take the first of two without a word, and names are asked for casefolded.
+        if file.stem in names or file.stem != file.stem.casefold():
+            raise UsageError(f"Rename {file}: a {group} needs a lower-case name of its own.")
+        names.append(file.stem)
+    return sorted(names)
 
 
 @cache
 def compose_groups(dataset: str, *choices: str) -> DictConfig:
     """Stored, since Hydra takes longer to compose than a finished command takes for all else."""
     store = ArrayCache(cache_folder() / "configs")
-    key = digest_of(dataset, choices, _configs_digest())
+    key = digest_of(dataset, choices, _configs_digest(*_folders()))
     if entry := store.get(key):
         config = OmegaConf.unsafe_merge(
             OmegaConf.structured(Settings), json.loads(entry["json"].item())
@@ -35,20 +46,35 @@ def compose_groups(dataset: str, *choices: str) -> DictConfig:
         OmegaConf.set_struct(config, True)
         return cast(DictConfig, config)
     ConfigStore.instance().store(name="schema", node=Settings)
+    search = ",".join(
+        QuotedString(f"file://{folder}", Quote.single).with_quotes() for folder in _folders()[1:]
+    )
     with initialize_config_module("crc3d.configs", version_base="1.3"):
         try:
-            config = compose("config", [f"dataset={dataset}", *choices])
+            config = compose(
+                "config", [f"hydra.searchpath=[{search}]", f"dataset={dataset}", *choices]
+            )
         except HydraException as error:
-            raise UsageError(str(error).splitlines()[0]) from error
+            raise UsageError(" ".join(str(error).splitlines()[:2])) from error
+        except YAMLError as error:
+            raise UsageError(f"A config is not YAML: {' '.join(str(error).split())}") from error
     store.put(key, {"json": np.array(json.dumps(OmegaConf.to_container(config)))})
     return config
 
 
-def _folder() -> Path:
-    return Path(str(resources.files("crc3d.configs")))
+def _folders() -> list[Path]:
+    """The package's configs, and then the user's."""
+    own = listed_folders("CRC3D_CONFIGS")
+    for folder in own:
+        if not folder.is_dir():
+            raise UsageError(f"CRC3D_CONFIGS lists {folder}, which is no folder. Mend or unset it.")
+    return list(dict.fromkeys([Path(str(resources.files("crc3d.configs"))), *own]))
 
 
 @cache
-def _configs_digest() -> str:
-    files = {str(p.relative_to(_folder())): file_digest(p) for p in _folder().rglob("*.yaml")}
+def _configs_digest(*folders: Path) -> str:
+    files = [
+        {str(path.relative_to(folder)): file_digest(path) for path in folder.rglob("*.yaml")}
+        for folder in folders
+    ]
     return digest_of(files, source_digest("**/*.py"))

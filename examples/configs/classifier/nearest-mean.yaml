@@ -1,0 +1,2 @@
+_target_: my_methods.NearestMean
+p: 2.0

@@ -1,0 +1,2 @@
+_target_: my_methods.Gamma
+gamma: 0.5
