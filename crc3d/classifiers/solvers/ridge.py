@@ -29,15 +29,19 @@ def ridge_factor(gram: np.ndarray, mu: float) -> np.ndarray:
 class RidgeCoder:
     """Codes any number of queries from one factorisation, of the smaller of XX' and X'X.
 
-    Every large product goes through SciPy's BLAS, as the factorisation must. NumPy has a BLAS of
-    its own, whose threads spin for a while after each call and would take cores from SciPy's.
+    Coding uses SciPy's BLAS, as the factorisation must. NumPy has a BLAS of its own, whose threads
+    spin for a while after each call and take cores from SciPy's. So `scipy_only` makes the Gram
+    matrix there too. That holds the GIL, and does not suit a caller that works in threads.
     """
 
-    def __init__(self, atoms: np.ndarray, mu: float) -> None:
+    def __init__(self, atoms: np.ndarray, mu: float, scipy_only: bool = False) -> None:
         self.atoms = np.ascontiguousarray(atoms, dtype=np.float64)
         self.few_atoms = atoms.shape[0] <= atoms.shape[1]
-        gram = dsyrk(1.0, self.atoms.T, trans=self.few_atoms, lower=True)
-        self.factor = ridge_factor(gram.T, mu)
+        if scipy_only:
+            gram = dsyrk(1.0, self.atoms.T, trans=self.few_atoms, lower=True).T
+        else:
+            gram = atoms @ atoms.T if self.few_atoms else atoms.T @ atoms
+        self.factor = ridge_factor(gram, mu)
 
     def correlations(self, rows: np.ndarray) -> np.ndarray:
         """rows @ atoms.T, stored atom by atom, so that a class's part is one run of memory."""
@@ -64,7 +68,7 @@ class RidgeCosts:
     """CRC's cost of every class, from one coding of each query."""
 
     def __init__(self, atoms: np.ndarray, bounds: np.ndarray, mu: float) -> None:
-        self.coder = RidgeCoder(atoms, mu)
+        self.coder = RidgeCoder(atoms, mu, scipy_only=True)
         self.residuals = ClassResiduals(atoms, bounds)
 
     def __call__(self, queries: np.ndarray, regularise: bool) -> np.ndarray:
