@@ -2,6 +2,7 @@
 
 import bz2
 import hashlib
+import io
 import warnings
 from contextlib import nullcontext
 from pathlib import Path
@@ -21,6 +22,8 @@ EXTENSIONS = {
 }
 HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 DECODING_ERRORS = (OSError, ValueError, EOFError, SyntaxError)
+# Pillow and NumPy exchange pixels through copies. Those of a strip stay in the processor's cache.
+STRIP_PIXELS = 2**16
 
 # MOST_PIXELS is the limit; Pillow's own warning starts below what phones take.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -96,12 +99,20 @@ def is_image(path: Path) -> bool:
 
 
 def to_grey(image: np.ndarray) -> np.ndarray:
-    return image if image.ndim == 2 else np.asarray(Image.fromarray(image).convert("L"))
+    if image.ndim == 2:
+        return image
+    grey, step = np.empty(image.shape[:2], np.uint8), STRIP_PIXELS // image.shape[1] + 1
+    for top in range(0, len(image), step):
+        rows = slice(top, top + step)
+        grey[rows] = np.asarray(Image.fromarray(image[rows]).convert("L"))
+    return grey
 
 
 def without_idle_colour(image: np.ndarray) -> np.ndarray:
     """One channel of an image whose three channels are equal; any other image as it is."""
-    if image.ndim == 3 and all(np.array_equal(image[..., 0], image[..., c]) for c in (1, 2)):
+    # A few rows are enough to show that most photos have colour.
+    parts = (image[::64], image)
+    if image.ndim == 3 and all(np.array_equal(p[..., 0], p[..., c]) for p in parts for c in (1, 2)):
         return np.ascontiguousarray(image[..., 0])
     return image
 
@@ -129,11 +140,20 @@ def to_uint8(values: np.ndarray) -> np.ndarray:
 
 def pixel_digest(image: np.ndarray) -> str:
     """A name for an image's content, whatever file it came from."""
-    return hashlib.sha256(repr(image.shape).encode() + image.tobytes()).hexdigest()[:32]
+    digest = hashlib.sha256(repr(image.shape).encode())
+    digest.update(np.ascontiguousarray(image).data)
+    return digest.hexdigest()[:32]
 
 
 class _HeicError(ValueError):
     """An image in the one common format that Pillow cannot decode."""
+
+
+class _Unpacking(bz2.BZ2File):
+    """Hides the packed file, whose length Pillow would take for the image's."""
+
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation
 
 
 def _opened(stream: IO[bytes]) -> Image.Image:
@@ -142,7 +162,7 @@ def _opened(stream: IO[bytes]) -> Image.Image:
     stream.seek(0)
     if start[4:] in HEIC_BRANDS:
         raise _HeicError("HEIC is not supported, so export it as JPEG or PNG")
-    return Image.open(bz2.BZ2File(stream) if start[:3] == b"BZh" else stream, formats=FORMATS)
+    return Image.open(_Unpacking(stream) if start[:3] == b"BZh" else stream, formats=FORMATS)
 
 
 def _pixels(image: Image.Image) -> np.ndarray:

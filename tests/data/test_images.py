@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from crc3d.data.images import MOST_PIXELS, is_image, pixel_digest, read_image, to_uint8
+from crc3d.data.images import MOST_PIXELS, is_image, pixel_digest, read_image, to_grey, to_uint8
 from crc3d.errors import Crc3dError
 
 HEIC = b"\0\0\0\x18ftypheic" + bytes(40)
@@ -128,3 +128,13 @@ def test_stray_files_are_not_images(tmp_path):
     for name, content in {**strays, "phone": HEIC}.items():
         (tmp_path / name).write_bytes(content)
     assert [path.name for path in tmp_path.iterdir() if is_image(path)] == ["phone"]
+
+
+def test_a_photo_of_several_strips_has_pillows_own_pixels(tmp_path, rng):
+    colours = rng.integers(0, 256, (301, 500, 3), np.uint8)
+    # The rows that are looked at first have no colour.
+    colours[::64] = 7
+    Image.fromarray(colours).save(tmp_path / "a.bmp")
+    np.testing.assert_array_equal(read_image(tmp_path / "a.bmp"), colours)
+    np.testing.assert_array_equal(to_grey(colours), Image.fromarray(colours).convert("L"))
+    assert pixel_digest(colours[:, ::-1]) == pixel_digest(colours[:, ::-1].copy())
