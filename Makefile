@@ -5,7 +5,7 @@ PYTHON ?= $(shell for python in python3 python3.12 python3.11; do \
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: run test lint check reproduce-all
+.PHONY: run test lint check reproduce-all bench
 
 run: $(READY)
 	$(BIN)/crc3d run ORL theta=2
@@ -19,6 +19,10 @@ check: $(READY)
 reproduce-all: $(READY)
 	$(BIN)/crc3d reproduce
 
+# For example: make bench BENCH="--quick targets". See docs/performance.md.
+bench: .venv/bench-ready
+	$(BIN)/python -m benchmarks $(BENCH)
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -28,4 +32,8 @@ $(READY): pyproject.toml
 	$(if $(PYTHON),,$(error crc3d needs Python 3.11 or 3.12. Name it with PYTHON=/path/to/python))
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	touch $@
+
+.venv/bench-ready: $(READY)
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[bench]"
 	touch $@

@@ -1,0 +1,81 @@
+"""Each stage of the work on one colour photo, small and large."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from benchmarks import photos
+from benchmarks.measuring import Bench, Unavailable
+from benchmarks.models import require_detector, require_file
+from benchmarks.tables import Row, duration, not_measured
+from crc3d.data.faces import Photo
+from crc3d.data.images import pixel_digest, read_image, to_grey
+from crc3d.experiments.compose import compose_variants
+from crc3d.experiments.describer import Describer
+from crc3d.experiments.plugins import instantiate
+from crc3d.face.head import Head
+from crc3d.face.landmarks import dlib_landmarks
+from crc3d.face.model import load_face_model
+from crc3d.face.model_files import locate_face_model
+from crc3d.face.warp import warp_for
+from crc3d.features.dlib_embedding import WEIGHTS
+
+Stages = dict[str, Callable[[], object]]
+DETECT, EMBED, DEEP = "Detect and find landmarks", "`features=dlib`", "Describe for `deep-crc`"
+NEEDS: Stages = {
+    DETECT: require_detector,
+    EMBED: partial(require_file, WEIGHTS.name),
+    DEEP: partial(require_file, WEIGHTS.name),
+}
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    sizes = [photos.SMALL, bench.sized(photos.LARGE, (800, 600))]
+    columns = {f"{w:,} x {h:,}": _stages(photos.portrait(bench, (w, h))) for w, h in sizes}
+    for name in next(iter(columns.values())):
+        try:
+            NEEDS.get(name, lambda: None)()
+        except Unavailable as reason:
+            yield not_measured(name, reason)
+            continue
+        cells = {"Stage": name}
+        for size, stages in columns.items():
+            if stages[name]() is None:  # also loads the model
+                raise ValueError(f"No face was found in the {size} photo.")
+            cells[size] = duration(bench.best(stages[name])[0])
+        yield Row("Stages of one photo", cells)
+    yield not_measured("`features=onnx`, `landmarks=fan`", "The time is that of your network.")
+
+
+def _describer(*words: str) -> Describer:
+    return Describer.from_settings(compose_variants("orl", words)[0].settings)
+
+
+def _stages(portrait: photos.Portrait) -> Stages:
+    image, landmarks = read_image(portrait.file), portrait.landmarks
+    grey, model = to_grey(image), load_face_model(locate_face_model("builtin"))
+    methods = {name: _describer(f"method={name}") for name in ("3dpd-crc", "h-crc", "frontal-crc")}
+    fan, plain, ours = methods.values()
+    deep, blocks = _describer("method=deep-crc"), _describer("method=h-crc", "histogram=blocks")
+    head = Head(grey, landmarks, model)
+    small, frontal = head.posed(plain.frame, [0]), head.posed(ours.frame, [0])
+    chip = Head(image, landmarks, model).turned(deep.frame, [0])
+    warp, photo = warp_for(model, ours.frame), Photo("", "", image, "")
+    yaws = [side * yaw for yaw in fan.augment.yaws for side in (-1, 1)]
+    stages: Stages = {
+        "Decode JPEG": partial(read_image, portrait.file),
+        "Digest": partial(pixel_digest, image),
+        "To grey": partial(to_grey, image),
+        DETECT: partial(dlib_landmarks, grey),
+        "Fit": partial(model.fit, landmarks),
+        "Frontal view": partial(head.posed, ours.frame, [0]),
+        f"{len(yaws)} turned views": partial(head.turned, fan.frame, yaws),
+        "Warp": partial(warp, frontal[0], head.fit, landmarks, ours.augment.warp),
+        "`features=pixels`": partial(instantiate(plain.features), small),
+        "`features=gradients`": partial(instantiate(ours.features), frontal),
+        EMBED: partial(instantiate(deep.features), chip),
+        "`histogram=global`": partial(instantiate(plain.histogram), small),
+        "`histogram=blocks`": partial(instantiate(blocks.histogram), small),
+    }
+    for name, describer in (methods | {"deep-crc": deep}).items():
+        stages[f"Describe for `{name}`"] = partial(describer.describe, photo, landmarks, True)
+    return stages
