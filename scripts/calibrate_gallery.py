@@ -1,13 +1,16 @@
 """Measure the thresholds by which a gallery tells strangers, and write the bundled calibration.
 
 Run it again whenever a calibrated method's preset, views, features or classifier change. It needs
-LFW, FERET and Pointing04. It uses seeds from 1000 up, and never sees LFW's test strangers.
+LFW, FERET, Pointing04, GT and PIE, the last two as small crops. It uses seeds from 1000 up, and
+never sees LFW's test strangers.
 """
 
 import argparse
 import json
 import re
 from dataclasses import asdict
+from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +20,8 @@ from crc3d.data.files import bundled, write_text
 from crc3d.gallery.calibration import (
     FARS,
     FILE_NAME,
+    IMPOSTOR_PEOPLE,
+    IMPOSTOR_PHOTOS,
     PEOPLE,
     PHOTOS,
     Calibration,
@@ -32,12 +37,12 @@ WEIGHTS = {"frontal-crc": Weights(lead=0.3, standing=0.07, typicality=4.0), "dee
 # Strangers from the gallery's own studio score higher than LFW's. A small gallery cannot show that
 # by itself, so up to this size it gets the strictest set's threshold.
 STUDIOS = ("ORL", "FERET", "Pointing04")
+SMALL_FACE_STUDIOS = ("GT", "PIE")
 MOST_PEOPLE_IN_STUDIOS = 10
 FEWEST_STRANGERS = 5
+IMPOSTOR_DRAWS = 12
 # LFW has too few people with several photos for a larger gallery of them.
 MOST_PEOPLE_WITH_PHOTOS = 100
-# The (people, photos) of the galleries whose impostor scores are set against real strangers'.
-IMPOSTOR_GALLERIES = ((20, 1), (20, 4), (100, 1), (100, 4))
 
 
 def seeds(people: int) -> range:
@@ -49,6 +54,7 @@ def quantiles(scores: list[np.ndarray]) -> np.ndarray:
     return np.quantile(np.concatenate(scores), 1 - np.array(FARS))
 
 
+@cache
 def thresholds(faces: Population, weights: Weights, people: int, photos: int) -> np.ndarray:
     draws = [faces.draw([photos] * people, seed, THRESHOLD_STRANGERS) for seed in seeds(people)]
     return quantiles(
@@ -74,16 +80,23 @@ def table(lfw: Population, studios: list[Population], weights: Weights) -> np.nd
     return np.reshape([*cells.values()], (len(PEOPLE), len(PHOTOS), -1)).transpose(2, 0, 1)
 
 
-def deviations(faces: Population, weights: Weights) -> np.ndarray:
+def distance(faces: Population, weights: Weights, people: int, photos: int) -> np.ndarray:
     """How far strangers lie above a gallery's impostor mean, in its standard deviations."""
     distances = []
-    for people, photos in IMPOSTOR_GALLERIES:
-        for seed in seeds(people) if holds(faces, people) else ():
-            draw = faces.draw([photos] * people, seed, THRESHOLD_STRANGERS)
-            matcher = faces.matcher(draw, weights)
-            mean, spread = impostor_moments(matcher)
-            distances.append((faces.best(matcher, draw.strangers)[1] - mean) / spread)
+    for seed in range(FIRST_SEED, FIRST_SEED + IMPOSTOR_DRAWS):
+        draw = faces.draw([photos] * people, seed, THRESHOLD_STRANGERS)
+        matcher = faces.matcher(draw, weights)
+        mean, spread = impostor_moments(matcher)
+        distances.append((faces.best(matcher, draw.strangers)[1] - mean) / spread)
     return quantiles(distances)
+
+
+def deviations(sets: list[Population], weights: Weights) -> np.ndarray:
+    cells = [
+        np.max([distance(faces, weights, people, photos) for faces in sets], axis=0)
+        for people, photos in product(IMPOSTOR_PEOPLE, IMPOSTOR_PHOTOS)
+    ]
+    return np.reshape(cells, (len(IMPOSTOR_PEOPLE), len(IMPOSTOR_PHOTOS), -1)).transpose(2, 0, 1)
 
 
 def witness(orl: Population, weights: Weights) -> np.ndarray:
@@ -99,12 +112,14 @@ def witness(orl: Population, weights: Weights) -> np.ndarray:
 def calibrate(method: str, jobs: int | None) -> dict[str, object]:
     recipe, weights = Recipe.compose([f"method={method}"]), WEIGHTS[method]
     lfw, *studios = (population(name, recipe.settings, jobs) for name in ("LFW", *STUDIOS))
+    small = [population(name, recipe.settings, jobs) for name in SMALL_FACE_STUDIOS]
     large = [faces for faces in (lfw, *studios) if holds(faces, MOST_PEOPLE_WITH_PHOTOS)]
     calibration = Calibration(
         scoring_settings(recipe),
         weights,
         table(lfw, studios, weights).round(4).tolist(),
-        np.max([deviations(faces, weights) for faces in large], axis=0).round(3).tolist(),
+        table(lfw, studios + small, weights).round(4).tolist(),
+        deviations(large, weights).round(3).tolist(),
     )
     scores = witness(studios[STUDIOS.index("ORL")], weights)
     return {"calibration": asdict(calibration), "witness": scores.round(4).tolist()}

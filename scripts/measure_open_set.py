@@ -22,9 +22,9 @@ GALLERIES = {
     "ORL": ["1x4", "2x4", "5x1", "5x4", "1x9+4x1", "20x4", "30x2"],
     "FERET": ["1x4", "5x4", "20x4", "50x1", "100x1", "100x4"],
     "Pointing04": ["1x4", "5x1", "5x4", "10x4"],
-    # These play no part in the calibration.
     "GT": ["1x4", "5x4", "25x4"],
     "PIE": ["1x4", "5x4", "5x16", "30x4"],
+    # This one plays no part in the calibration.
     "AR": ["1x4", "5x4", "5x20", "50x4"],
 }
 
@@ -52,7 +52,7 @@ def rates(
         if not (len(draw.enrolled) and len(genuine)):
             continue
         matcher = faces.matcher(draw, calibration.weights)
-        limits = np.array([calibration.thresholds(matcher, far) for far in fars])
+        limits = np.array([calibration.thresholds(matcher, far, faces.small_faces) for far in fars])
         places, scores = faces.best(matcher, genuine)
         right = (matcher.people[places] == faces.labels[genuine]) & (scores >= limits[:, places])
         places, scores = faces.best(matcher, draw.strangers)

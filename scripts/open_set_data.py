@@ -16,6 +16,7 @@ from crc3d.experiments.describer import Described, Describer
 from crc3d.experiments.preparation import Preparation
 from crc3d.experiments.settings import Settings
 from crc3d.experiments.workers import Workers
+from crc3d.gallery.calibration import are_small
 from crc3d.gallery.matcher import Matcher, Weights
 
 # LFW's people with one photo, in sorted order. The first thousand made the face model.
@@ -45,6 +46,7 @@ class Population:
     singles: np.ndarray
     enrolled: Described
     queries: Described
+    small_faces: bool
 
     def with_faces(self, photos: np.ndarray) -> np.ndarray:
         return photos[self.has_face[photos]]
@@ -110,4 +112,5 @@ def population(name: str, settings: Settings, jobs: int | None) -> Population:
     groups = [np.flatnonzero(faces.labels == person) for person in in_order]
     people = [photos for photos in groups if len(photos) > 1]
     singles = np.array([photos[0] for photos in groups if len(photos) == 1], dtype=int)
-    return Population(settings, faces.labels, has_face, people, singles, enrolled, queries)
+    small = are_small([points for points in landmarks if points is not None])
+    return Population(settings, faces.labels, has_face, people, singles, enrolled, queries, small)

@@ -6,6 +6,7 @@ people look more alike than those sets' do. `scripts/calibrate_gallery.py` write
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from numbers import Real
@@ -15,6 +16,7 @@ import numpy as np
 
 from crc3d.data.files import bundled
 from crc3d.errors import UsageError
+from crc3d.face.ibug import OUTER_EYE_CORNERS
 from crc3d.gallery.matcher import Matcher, Weights
 from crc3d.gallery.recipe import Recipe
 
@@ -26,31 +28,47 @@ PEOPLE = (1, 2, 3, 5, 10, 20, 50, 100, 300, 1000)
 PHOTOS = (1, 2, 4, 10)
 # The impostor scores of fewer people say too little about their tail.
 FEWEST_FOR_IMPOSTORS = 10
+# The axes of the deviations after FARS: people in the gallery, and their mean number of photos.
+IMPOSTOR_PEOPLE = (20, 100)
+IMPOSTOR_PHOTOS = (1, 4)
+# Faces with their outer eye corners fewer pixels apart are blurred, which makes them look alike.
+SMALL_FACE = 32
 # The settings that change what a score means.
 SCORING = ("frame", "augment", "features", "histogram", "pca", "classifier", "elimination")
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """`table` is indexed as FARS, PEOPLE and PHOTOS.
+    """`table` and `table_for_small_faces` are indexed as FARS, PEOPLE and PHOTOS.
 
-    At each of FARS, the gallery's own threshold lies `deviations` standard deviations above the
-    mean of its impostor scores.
+    The gallery's own threshold lies `deviations` standard deviations above the mean of its impostor
+    scores.
     """
 
     settings: dict[str, Any]
     weights: Weights
     table: list[list[list[float]]]
-    deviations: list[float]
+    table_for_small_faces: list[list[list[float]]]
+    deviations: list[list[list[float]]]
 
-    def thresholds(self, matcher: Matcher, far: float) -> np.ndarray:
+    def thresholds(self, matcher: Matcher, far: float, small_faces: bool) -> np.ndarray:
         """One for each of the matcher's people, for the queries that rank them first."""
-        by_photos = _between(_between(self.table, FARS, far), PEOPLE, len(matcher.people))
-        limits = np.interp(np.log(matcher.photos_a_person), np.log(PHOTOS), by_photos)
-        if len(matcher.people) < FEWEST_FOR_IMPOSTORS:
+        people, photos = len(matcher.people), matcher.photos_a_person
+        table = self.table_for_small_faces if small_faces else self.table
+        by_photos = _between(_between(table, FARS, far), PEOPLE, people)
+        limits = np.interp(np.log(photos), np.log(PHOTOS), by_photos)
+        if people < FEWEST_FOR_IMPOSTORS:
             return limits
         mean, spread = impostor_moments(matcher)
-        return np.maximum(limits, mean + spread * _between(self.deviations, FARS, far))
+        by_photos = _between(_between(self.deviations, FARS, far), IMPOSTOR_PEOPLE, people)
+        deviations = _between(by_photos, IMPOSTOR_PHOTOS, photos.mean())
+        return np.maximum(limits, mean + spread * deviations)
+
+
+def are_small(landmarks: Sequence[np.ndarray]) -> bool:
+    """Whether most of these faces are."""
+    left, right = np.array(landmarks)[:, OUTER_EYE_CORNERS].swapaxes(0, 1)
+    return bool(np.median(np.linalg.norm(left - right, axis=1)) < SMALL_FACE)
 
 
 def impostor_moments(matcher: Matcher) -> tuple[float, float]:

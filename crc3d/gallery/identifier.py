@@ -10,7 +10,7 @@ import numpy as np
 from crc3d.errors import Crc3dError, UsageError
 from crc3d.experiments.describer import Described
 from crc3d.gallery.answers import Identification, Match
-from crc3d.gallery.calibration import calibration_of, require_far, uncalibrated
+from crc3d.gallery.calibration import are_small, calibration_of, require_far, uncalibrated
 from crc3d.gallery.contents import Contents
 from crc3d.gallery.describing import describe_query
 from crc3d.gallery.matcher import Matcher, Weights
@@ -41,6 +41,7 @@ class Identifier:
         self._calibration = calibration_of(recipe)
         self._names = list(contents.people)
         entries, places = contents.entries, {name: at for at, name in enumerate(self._names)}
+        self._small_faces = are_small([entry.landmarks for entry in entries])
         self._matcher = Matcher(
             recipe.settings,
             Described.join(range(len(entries)), [entry.description for entry in entries]),
@@ -82,7 +83,7 @@ class Identifier:
             return [request.threshold] * len(self._names)
         if self._calibration is None:
             raise uncalibrated(self._recipe)
-        return self._calibration.thresholds(self._matcher, request.far).tolist()
+        return self._calibration.thresholds(self._matcher, request.far, self._small_faces).tolist()
 
 
 def _decided(path: str | None, matches: list[Match], threshold: float | None) -> Identification:
