@@ -1,4 +1,3 @@
-
 from crc3d.data.cache import ArrayCache
 
 
