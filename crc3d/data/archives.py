@@ -4,12 +4,12 @@ Only plain files are written. A link becomes a copy of the member that it names,
 the folder can lead out of it.
 """
 
+import errno
 import lzma
 import posixpath
 import shutil
 import stat
 import tarfile
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -18,8 +18,11 @@ from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from crc3d.data.digests import file_digest
-from crc3d.data.files import cache_folder
+import numpy as np
+
+from crc3d.data.cache import ArrayCache, Arrays
+from crc3d.data.digests import digest_of, file_digest
+from crc3d.data.files import cache_folder, draft_in, files_under, move_files
 from crc3d.errors import Crc3dError
 
 EXTENSIONS = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tbz", ".tar.xz", ".txz")
@@ -27,6 +30,7 @@ MOST_BYTES = 50 * 10**9
 MOST_MEMBERS = 1_000_000
 ZIP_UTF8_FLAG = 0x800
 LONGEST_LINK = 4096
+NO_ROOM = (errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EACCES)
 # zipfile raises RuntimeError for a password or a compression method that it lacks.
 DAMAGE = (EOFError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
@@ -44,30 +48,38 @@ def is_archive(path: Path) -> bool:
 
 
 def unpacked(path: Path, under: Path | None = None) -> Path:
-    """The folder with the archive's files. It appears whole or not at all, and is made once.
+    """The folder with the archive's files. It is made once, and again if they have changed.
 
     It lies in the cache, unless `under` names another place.
     """
     try:
         # Past the memo, which would miss an archive replaced under the same name.
         folder = (under or cache_folder()) / "unpacked" / file_digest.__wrapped__(path)[:32]
-        if not folder.is_dir():
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(".part", ".", folder.parent) as scratch:
-                draft = Path(scratch, "files")
+        seals = ArrayCache(folder.parent)
+        if (seal := seals.get(folder.name)) is None or seal != _seal(folder):
+            with draft_in(folder.parent) as draft:
                 draft.mkdir()
                 _unpack(path, draft)
-                try:
-                    draft.rename(folder)
-                except OSError:
-                    if not folder.is_dir():  # Else another process finished first.
-                        raise
+                seal = _seal(draft)
+                # File by file, since another command may be reading the folder.
+                folder.mkdir(exist_ok=True)
+                for stray in set(files_under(folder)) - set(files_under(draft)):
+                    (folder / stray).unlink(missing_ok=True)
+                move_files(draft, folder)
+            seals.put(folder.name, seal)
     except (OSError, ValueError, *DAMAGE) as error:
         cause = str(error).partition("\n")[0].rstrip(":")
-        raise Crc3dError(
-            f"Cannot unpack {path}: {cause}. Fetch it again, or unpack it and give the folder."
-        ) from error
+        mend = "Fetch it again, or unpack it and give the folder."
+        if isinstance(error, OSError) and error.errno in NO_ROOM and error.filename != str(path):
+            mend = "Set CRC3D_CACHE to a writable folder with room."
+        raise Crc3dError(f"Cannot unpack {path}: {cause}. {mend}") from error
     return folder
+
+
+def _seal(folder: Path) -> Arrays:
+    """A lost or altered image would change a figure without any error."""
+    files = {str(file): file_digest.__wrapped__(folder / file) for file in files_under(folder)}
+    return {"files": np.array(digest_of(files))}
 
 
 def _unpack(path: Path, folder: Path) -> None:

@@ -3,8 +3,10 @@
 import bz2
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+from crc3d.data.digests import file_digest
 from crc3d.data.files import cache_folder, data_folders, replacing
 from crc3d.errors import Crc3dError
 
@@ -22,8 +24,8 @@ class Download:
         return cache_folder() / "downloads" / self.name
 
     def fetch(self) -> Path:
-        """The verified file in the cache, downloaded if it is not there yet."""
-        if self.path.is_file():
+        """The verified file in the cache, downloaded if it is absent or damaged."""
+        if self.path.is_file() and (not self.sha256 or self.sha256 == _checksum(self.path)):
             return self.path
         import pooch
 
@@ -37,6 +39,17 @@ class Download:
         except (OSError, ValueError) as error:
             raise Crc3dError(f"Cannot download {self.url} ({type(error).__name__}).") from error
         return self.path
+
+
+def _checksum(path: Path) -> str:
+    """Read once for each state of the file, since a model is asked for with every photo."""
+    status = path.stat()
+    return _checksum_at(path, status.st_ino, status.st_size, status.st_mtime_ns)
+
+
+@cache
+def _checksum_at(path: Path, *state: int) -> str:
+    return file_digest.__wrapped__(path)
 
 
 def find_in_data_folders(name: str) -> Path | None:

@@ -2,11 +2,11 @@
 
 import math
 import zipfile
-import zlib
 from pathlib import Path
 
 import numpy as np
 
+from crc3d.data.archives import DAMAGE
 from crc3d.data.csv_tables import PATH_COLUMNS, SUBJECT_COLUMNS, find_table
 from crc3d.data.samples import Samples, plain_name, require_finite, require_room, subject_names
 from crc3d.errors import Crc3dError
@@ -47,11 +47,14 @@ def _is_matrix(array: np.ndarray) -> bool:
 def _arrays(path: Path) -> dict[str, np.ndarray]:
     try:
         with zipfile.ZipFile(path) as archive:
+            # NumPy stops where an array's header says, and so may never reach the checksum.
+            if damaged := archive.testzip():
+                raise ValueError(f"{damaged} fails its checksum")
             names = [name for name in archive.namelist() if name.endswith(".npy")]
             require_room(sum(_count(archive, name, path) for name in names), path)
         with np.load(path, allow_pickle=False) as stored:
             return {name.removesuffix(".npy"): stored[name] for name in names}
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, ValueError, *DAMAGE) as error:
         raise Crc3dError(f"Cannot read {path}: {error}. Save it with numpy.savez.") from error
 
 

@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from crc3d.data.files import write_text
+from crc3d.data.files import replacing_together, write_text
 from crc3d.reports.figures import save_bars, save_lines
 from crc3d.reports.formats import csv_text
 from crc3d.reports.output import run_records, write_tables
@@ -18,6 +18,12 @@ def write_result(folder: Path, spec: TableSpec, result: Reproduction) -> bool:
     """Write the table, unless it lacks a set or method of the one that is there. Says if it did."""
     if not result.tables or (result.missing and _would_lose(folder / f"{spec.name}.csv", result)):
         return False
+    with replacing_together(folder) as new:
+        _write_files(new, spec, result)
+    return True
+
+
+def _write_files(folder: Path, spec: TableSpec, result: Reproduction) -> None:
     write_tables(folder, spec.name, result.tables)
     write_summary(folder / f"{spec.name}.json", result.trials, result.tables)
     write_text(folder / "runs" / f"{spec.name}.csv", csv_text(run_records(result.trials)))
@@ -27,7 +33,6 @@ def write_result(folder: Path, spec: TableSpec, result: Reproduction) -> bool:
     elif spec.figure == "bars":
         unit = "Milliseconds" if spec.columns == "milliseconds" else "Accuracy (%)"
         save_bars(result.tables, picture, unit)
-    return True
 
 
 def _would_lose(existing: Path, result: Reproduction) -> bool:

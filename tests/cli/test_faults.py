@@ -143,6 +143,19 @@ def test_runs_outlast_a_cache_that_takes_nothing(
     assert not [path for path in tmp_path.glob("cache/**/*") if path.is_file()]
 
 
+def test_a_table_that_cannot_be_finished_leaves_the_old_one_whole(crc3d, tmp_path, monkeypatch):
+    def fail(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    spec = TableSpec("I", "T", data=["faces repeats=2"], methods=["crc"])
+    monkeypatch.setattr(table_specs, "load_table_spec", lambda name: spec)
+    crc3d("reproduce", "I", "output=out")
+    old = files(tmp_path / "out")
+    monkeypatch.setattr("crc3d.reports.results.write_summary", fail)
+    assert crc3d("reproduce", "I", "theta=1", "output=out").returncode == 1
+    assert files(tmp_path / "out") == old
+
+
 def test_a_full_output_folder_keeps_its_files_and_the_cache_the_runs(
     crc3d, tmp_path, computed, refuse_writes
 ):

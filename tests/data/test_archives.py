@@ -1,3 +1,4 @@
+import errno
 import io
 import shutil
 import tarfile
@@ -43,9 +44,37 @@ def test_every_kind_unpacks_once(tmp_path, kind):
     assert is_archive(path)
     folder = unpacked(path)
     assert contents(folder) == {"山田/1.pgm": b"face"}
-    (folder / "mark").touch()
-    assert (unpacked(path) / "mark").exists()
-    assert list(folder.parent.iterdir()) == [folder]
+    inode = (folder / "山田/1.pgm").stat().st_ino
+    assert (unpacked(path) / "山田/1.pgm").stat().st_ino == inode
+    assert not list(folder.parent.glob(".*"))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda file: file.write_bytes(b""),
+        lambda file: file.write_bytes(b"fa"),
+        lambda file: file.write_bytes(b"fade"),
+        lambda file: file.unlink(),
+        lambda file: file.rename(file.with_name("3")),
+        lambda file: shutil.rmtree(file.parents[1]),
+    ],
+    ids=["empty", "truncated", "flipped", "gone", "renamed", "all gone"],
+)
+def test_a_damaged_folder_is_unpacked_again(tmp_path, damage):
+    members = {"a/1": b"face", "a/2": b"other"}
+    path = zipped(tmp_path, members)
+    damage(unpacked(path) / "a/1")
+    assert contents(unpacked(path)) == members
+
+
+def test_a_read_only_cache_is_named_as_the_cause(tmp_path, monkeypatch):
+    def refuse(path, **options):
+        raise OSError(errno.EROFS, "Read-only file system", str(path))
+
+    monkeypatch.setattr(type(tmp_path), "mkdir", refuse)
+    with pytest.raises(Crc3dError, match="Read-only.*CRC3D_CACHE"):
+        unpacked(zipped(tmp_path, {"a": b"face"}))
 
 
 def test_a_changed_archive_is_unpacked_again(tmp_path):

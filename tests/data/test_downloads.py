@@ -55,6 +55,13 @@ def test_a_file_is_fetched_once_and_unpacked(server):
     assert download.fetch().read_bytes() == b"weights"
 
 
+def test_a_damaged_download_is_fetched_again(server):
+    server.files["model"] = b"weights"
+    download = Download("model", server.url + "model", sha256(b"weights"))
+    download.fetch().write_bytes(b"weighty")
+    assert download.fetch().read_bytes() == b"weights"
+
+
 @pytest.mark.parametrize(
     ("name", "checksum", "message"),
     [("wrong", sha256(b"right"), "checksum"), ("cut", None, "Cannot"), ("gone", None, "Cannot")],

@@ -57,3 +57,14 @@ def test_faults_in_csv(tmp_path, text, message):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(Crc3dError, match=message):
         read_vectors(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(b"(4, 900)", b"(4, 100)"), (b"PK\1\2-\3-", b"PK\1\2-\3m")]
+)
+def test_a_damaged_npz_is_named(tmp_path, old, new):
+    path = tmp_path / "set.npz"
+    np.savez(path, features=np.ones((4, 900)), labels=[1, 1, 2, 2])
+    path.write_bytes(path.read_bytes().replace(old, new))
+    with pytest.raises(Crc3dError, match="Cannot read"):
+        read_vectors(path)
