@@ -30,13 +30,11 @@ def enroll(
     from crc3d.cli.options import Options
     from crc3d.cli.terminal import progress_bar
     from crc3d.data.listing import counted, some_of
-    from crc3d.errors import UsageError
     from crc3d.gallery.gallery import Gallery
 
     sources = [word for word in words or [] if not _is_setting(word)]
-    options = Options.parse([word for word in words or [] if _is_setting(word)])
-    if options.output:
-        raise UsageError("enroll writes to GALLERY alone. Leave out output.")
+    keyed = [word for word in words or [] if _is_setting(word)]
+    options = Options.parse(keyed, refused=["output", "cluster"])
     loading = [word for word in options.overrides if word.lstrip("+").startswith(LOADER_KEYS)]
     settings = [word for word in options.overrides if word not in loading]
     with progress_bar() as progress:

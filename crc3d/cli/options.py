@@ -20,10 +20,12 @@ class Options:
     overrides: list[str] = field(default_factory=list)
 
     @classmethod
-    def parse(cls, words: Sequence[str]) -> Self:
+    def parse(cls, words: Sequence[str], refused: Sequence[str] = ()) -> Self:
         options = cls()
         for word in words:
             key, text = split_word(word)
+            if key in refused:
+                raise UsageError(f"This command has no use for {key}. Leave it out.")
             if key == "output":
                 options.output = Path(text).expanduser()
             elif key == "jobs":

@@ -34,7 +34,7 @@ def render(
     from crc3d.face.model_files import locate_face_model
     from crc3d.reports.face_picture import face_picture
 
-    options = Options.parse(settings or [])
+    options = Options.parse(settings or [], refused=["cluster"])
     for key in (word.partition("=")[0] for word in options.overrides):
         if not key.startswith(KEYS):
             raise unknown("key", key, KEYS)

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from crc3d.data.digests import digest_of
-from crc3d.data.images import Box, read_image
+from crc3d.data.images import Box, pixel_digest, read_image
+from crc3d.errors import Crc3dError
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,13 @@ class Photo:
     shape: tuple[int, int] = (0, 0)
 
     def read(self) -> np.ndarray:
-        return read_image(self.source) if isinstance(self.source, Path) else self.source
+        if not isinstance(self.source, Path):
+            return self.source
+        pixels = read_image(self.source)
+        # Work on other pixels would be cached under this photo's key.
+        if pixel_digest(pixels) != self.digest:
+            raise Crc3dError(f"{self.source} changed while it was in use. Run the command again.")
+        return pixels
 
     @cached_property
     def key(self) -> str:
