@@ -9,10 +9,11 @@ import psutil
 from threadpoolctl import threadpool_info
 
 from benchmarks.measuring import Bench
+from crc3d.data.listing import counted
 
 
 def hardware_line(bench: Bench) -> str:
-    cores = "CPU time on one thread" if bench.cpu else f"{bench.cores} cores"
+    cores = "CPU time on one thread" if bench.cpu else counted(bench.cores, "core")
     kernels = {
         f"{library['internal_api']} {library['version']} ({library.get('architecture', 'any')})"
         for library in threadpool_info()

@@ -23,7 +23,6 @@ def rows(bench: Bench) -> Iterator[Row]:
     tiny = vectors.blended(5, 3, 1, (12, 12))
     problems = [tiny] if bench.quick else [vectors.orl(2), vectors.blended(200, 4, 3)]
     for name, config in _presets():
-        _fitted(instantiate(config, image_shape=tiny.shape), tiny)  # imports and compiles
         cells = {"Classifier": f"`{name}`"}
         for problem in problems:
             fit, each = _time(bench, instantiate(config, image_shape=problem.shape), problem)
@@ -49,6 +48,7 @@ def _fitted(classifier: Any, problem: vectors.Problem) -> Any:
 
 
 def _time(bench: Bench, classifier: Any, problem: vectors.Problem) -> tuple[float, float]:
+    _fitted(classifier, problem)  # compiles the kernels, which may depend on the size
     fit, model = bench.best(partial(_fitted, classifier, problem), BUDGET)
     count = FEWEST_QUERIES
     while True:
