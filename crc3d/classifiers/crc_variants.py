@@ -1,13 +1,14 @@
 """Relatives of CRC that change its penalty, its constraint or its space."""
 
 import numpy as np
+from scipy.linalg import cho_solve
 from sklearn.metrics.pairwise import rbf_kernel
 
 from crc3d.classifiers.base import CostClassifier, require_positive, unit_rows
 from crc3d.classifiers.parameters import require_count
 from crc3d.classifiers.solvers.gram import gram_residuals, ridge_inverse, within_classes
 from crc3d.classifiers.solvers.residuals import ClassResiduals
-from crc3d.classifiers.solvers.ridge import RidgeCosts
+from crc3d.classifiers.solvers.ridge import RidgeCosts, ridge_factor
 
 # DSRL2 has no ridge of its own. This one keeps a class with duplicate images solvable.
 DUPLICATE_RIDGE = 1e-8
@@ -33,11 +34,13 @@ class DSRL2(CostClassifier):
     def _fit(self, atoms: np.ndarray) -> None:
         self.atoms_, self.gram_ = atoms, atoms @ atoms.T
         penalty = self.gram_ + len(self.classes_) * within_classes(self.gram_, self.bounds_)
-        self.inverse_ = ridge_inverse(self.gram_ + 2 * self.gamma * penalty, DUPLICATE_RIDGE)
+        # With so small a ridge, an explicit inverse would lose half the digits.
+        self.factor_ = ridge_factor(self.gram_ + 2 * self.gamma * penalty, DUPLICATE_RIDGE)
 
     def _costs(self, queries: np.ndarray) -> np.ndarray:
         correlations = queries @ self.atoms_.T
-        return gram_residuals(self.gram_, correlations, correlations @ self.inverse_, self.bounds_)
+        codes = cho_solve((self.factor_, True), correlations.T, check_finite=False).T
+        return gram_residuals(self.gram_, correlations, codes, self.bounds_)
 
 
 class ProCRC(CostClassifier):

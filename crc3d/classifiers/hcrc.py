@@ -50,7 +50,7 @@ class HCRC(CostClassifier):
             raise UsageError("Pass keys both to fit and with the queries, or to neither.")
         if keys is None or self.keys_ is None:
             return np.concatenate([self._costs(block) for block in blocks])
-        keys = _checked(keys, sum(map(len, blocks)))
+        keys = _checked(keys, len(blocks.queries))
         if keys.shape[1] != self.keys_.shape[1]:
             raise UsageError(
                 f"The queries' keys have {keys.shape[1]} bins, but those given to fit have "
