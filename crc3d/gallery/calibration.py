@@ -55,14 +55,14 @@ class Calibration:
         """One for each of the matcher's people, for the queries that rank them first."""
         people, photos = len(matcher.people), matcher.photos_a_person
         table = self.table_for_small_faces if small_faces else self.table
-        by_photos = _between(_between(table, FARS, far), PEOPLE, people)
-        limits = np.interp(np.log(photos), np.log(PHOTOS), by_photos)
-        if people < FEWEST_FOR_IMPOSTORS:
-            return limits
-        mean, spread = impostor_moments(matcher)
-        by_photos = _between(_between(self.deviations, FARS, far), IMPOSTOR_PEOPLE, people)
-        deviations = _between(by_photos, IMPOSTOR_PHOTOS, photos.mean())
-        return np.maximum(limits, mean + spread * deviations)
+        limits = _looked_up(table, far, people, photos)
+        if people >= FEWEST_FOR_IMPOSTORS:
+            mean, spread = impostor_moments(matcher)
+            by_photos = _between(_between(self.deviations, FARS, far), IMPOSTOR_PEOPLE, people)
+            deviations = _between(by_photos, IMPOSTOR_PHOTOS, photos.mean())
+            limits = np.maximum(limits, mean + spread * deviations)
+        alone = _looked_up(self.table_for_small_faces, far / max(matcher.apart.sum(), 1), 1, photos)
+        return np.where(matcher.apart, alone, limits)
 
 
 def are_small(landmarks: Sequence[np.ndarray]) -> bool:
@@ -106,6 +106,11 @@ def _bundled() -> dict[str, Calibration]:
     stored = json.loads(bundled(FILE_NAME).read_text(encoding="utf-8"))
     fields = {method: entry["calibration"] for method, entry in stored.items()}
     return {m: Calibration(**f | {"weights": Weights(**f["weights"])}) for m, f in fields.items()}
+
+
+def _looked_up(table: Any, far: float, people: int, photos: np.ndarray) -> np.ndarray:
+    by_photos = _between(_between(table, FARS, far), PEOPLE, people)
+    return np.interp(np.log(photos), np.log(PHOTOS), by_photos)
 
 
 def _between(rows: Any, axis: tuple[float, ...], value: float) -> np.ndarray:

@@ -42,11 +42,15 @@ class Identifier:
         self._names = list(contents.people)
         entries, places = contents.entries, {name: at for at, name in enumerate(self._names)}
         self._small_faces = are_small([entry.landmarks for entry in entries])
+        landmarks: list[list[np.ndarray]] = [[] for _ in places]
+        for entry in entries:
+            landmarks[places[entry.subject]].append(entry.landmarks)
         self._matcher = Matcher(
             recipe.settings,
             Described.join(range(len(entries)), [entry.description for entry in entries]),
             np.array([places[entry.subject] for entry in entries]),
             self._calibration.weights if self._calibration else Weights(),
+            apart=[p for p, own in enumerate(landmarks) if are_small(own) != self._small_faces],
         )
 
     def answer(

@@ -12,6 +12,7 @@ gallery's mean: sunglasses or a turned head draw every stranger who has them too
 need many people, so trust grows with their number. a, b and c are the method's `Weights`.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -39,16 +40,26 @@ class Weights:
 
 
 class Matcher:
-    """`labels[i]` is the person in photo i of `enrolled`. People are numbered as in `people`."""
+    """`labels[i]` is the person in photo i of `enrolled`. People are numbered as in `people`.
+
+    `apart` are the labels of people who are scored by similarity alone, as if each were the only
+    one: a blurred face among sharp ones leads them for every blurred stranger.
+    """
 
     def __init__(
-        self, settings: Settings, enrolled: Described, labels: np.ndarray, weights: Weights
+        self,
+        settings: Settings,
+        enrolled: Described,
+        labels: np.ndarray,
+        weights: Weights,
+        apart: Sequence[int] = (),
     ) -> None:
         runs_that_fit(settings, *enrolled.vectors.shape)
         self._settings, self._enrolled, self._labels = settings, enrolled, labels
         self._weights = weights
         self._photos = np.unique(enrolled.owners)
         self.people, self.photos_a_person = np.unique(labels[self._photos], return_counts=True)
+        self.apart = np.isin(self.people, apart)
 
     def rank(self, queries: Described, top: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """The best people's places in `people`, and their scores, both (queries, top).
@@ -66,6 +77,7 @@ class Matcher:
         weights, trust = self._weights, min(len(self.people) / PEOPLE_FOR_FULL_TRUST, 1)
         scores = similarity + weights.lead * lead
         scores += trust * (weights.standing * standing + weights.typicality * self._typicality)
+        scores[:, self.apart] = similarity[:, self.apart]
         order = np.argsort(costs, axis=1, kind="stable")[:, :top]
         return order, np.minimum.accumulate(np.take_along_axis(scores, order, axis=1), axis=1)
 
@@ -81,7 +93,8 @@ class Matcher:
         scores: list[float] = []
         for fold in np.unique(folds):
             others = self._enrolled.of(self._photos[folds != fold])
-            matcher = Matcher(self._settings, others, self._labels, self._weights)
+            apart = self.people[self.apart].tolist()
+            matcher = Matcher(self._settings, others, self._labels, self._weights, apart)
             strangers = self._as_queries(self._photos[(folds == fold) & asked])
             scores.extend(matcher.rank(strangers)[1][:, 0])
             if len(scores) >= ENOUGH_IMPOSTORS:

@@ -2,7 +2,8 @@ import json
 
 import numpy as np
 import pytest
-from gallery_photos import enrolled, face, person_folder
+from gallery_photos import enrolled, face, person_folder, save
+from PIL import Image
 
 from crc3d import Gallery, UsageError
 from crc3d.data.downloads import find_in_data_folders
@@ -78,3 +79,26 @@ def test_a_gallery_of_look_alikes_raises_its_own_threshold(rng):
     assert measured(0)[0] == pytest.approx(0.6)
     threshold, strangers = measured(2)
     assert strangers.min() > 0.6 and np.mean(strangers >= threshold) <= 0.02
+
+
+def test_one_blurred_person_does_not_draw_blurred_strangers(tmp_path):
+    def blurred(folder, person, shots):
+        for shot in shots:
+            small = Image.fromarray(face(person, shot)).reduce(4)
+            path = save(tmp_path / folder / f"{person}-{shot}.png", np.asarray(small))
+            points = (bundled_landmarks()[pixel_digest(face(person, shot))] + 0.5) / 4 + 0.5
+            lines = "".join(f"{x} {y}\n" for x, y in points)
+            path.with_suffix(".pts").write_text(f"version: 1\nn_points: 68\n{{\n{lines}}}\n")
+        return tmp_path / folder
+
+    gallery = enrolled(tmp_path / "g", "abcd", range(4))
+    gallery.enroll(blurred("e", 4, range(4)))
+    alone = Gallery(tmp_path / "alone")
+    alone.enroll(tmp_path / "e")
+    asked = blurred("asked", 4, range(4, 7))
+    for among, single in zip(gallery.identify_all(asked), alone.identify_all(asked), strict=True):
+        assert among.matches[0].label == "e"
+        assert (among.score, among.threshold) == pytest.approx((single.score, single.threshold))
+    for person in range(10, 40):
+        strangers = blurred("strangers", person, [0])
+    assert sum(answer.label == "e" for answer in gallery.identify_all(strangers)) <= 1
