@@ -15,8 +15,8 @@ from crc3d.experiments.config_groups import group_choices
 from crc3d.experiments.plugins import instantiate
 
 # Each figure gets about this many seconds, so a slow classifier is asked fewer queries.
-BUDGET = 0.15
-FEWEST_QUERIES = 4
+BUDGET = 0.25
+FEWEST_QUERIES = 16
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -54,6 +54,6 @@ def _time(bench: Bench, classifier: Any, problem: vectors.Problem) -> tuple[floa
     while True:
         queries = problem.queries[:count]
         seconds, _ = bench.best(partial(model.predict, queries), BUDGET / 3)
-        if seconds > BUDGET / 3 or count >= len(problem.queries):
+        if seconds > BUDGET or count >= len(problem.queries):
             return fit, seconds / len(queries)
         count *= 4

@@ -13,15 +13,14 @@ from benchmarks.processes import command, isolated
 from benchmarks.tables import Row, duration, memory, times
 
 THETA = 4
+ELIMINATING = partial(crc3d.CRC, elimination=0.9)
 # The classifier, the queries it is asked, and its arithmetic for n atoms of d dimensions.
 CLASSIFIERS: dict[str, tuple[Callable[[], Any], int, str]] = {
     "CRC()": (crc3d.CRC, 600, "n²d up to n = d, then nd²"),
     "SumCRC()": (crc3d.SumCRC, 600, "the same"),
-    "CRC(elimination=0.9, step=0.3)": (
-        partial(crc3d.CRC, elimination=0.9, step=0.3),
-        8,
-        "the same",
-    ),
+    "CRC(elimination=0.9)": (ELIMINATING, 2, "n³ a query, then nd²"),
+    "CRC(elimination=0.9, step=0.3)": (partial(ELIMINATING, step=0.3), 2, "the same"),
+    "CRC(elimination=0.9, step=0.9)": (partial(ELIMINATING, step=0.9), 2, "the same"),
     "HCRC()": (crc3d.HCRC, 100, "n²d, and (n/10)³ a query"),
     "SRC()": (crc3d.SRC, 100, "n²d"),
 }

@@ -1,5 +1,6 @@
 """The command line. Each command imports its work only when it runs, so that help is instant."""
 
+import os
 import sys
 
 import typer
@@ -30,6 +31,8 @@ for command in (run, reproduce, check, report, render, data, enroll, identify, p
 
 def main() -> None:
     """Exit with 0 when done, 1 on a failure and 2 on a wrong call."""
+    # NumPy and SciPy each have an OpenBLAS, whose idle threads would spin on the other's cores.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     try:
         app(prog_name="crc3d")
     except (Crc3dError, OSError) as error:

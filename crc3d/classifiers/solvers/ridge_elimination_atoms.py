@@ -5,6 +5,7 @@ a0 - H[:, R] w, where H[R, R] w = a0[R]. Removing a class adds rows to the facto
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -30,7 +31,7 @@ from crc3d.classifiers.solvers.ridge_elimination_steps import (
 )
 
 # Once this share of the classes is left, a fresh inverse is cheaper than a longer factor.
-RESTART_SHARE = 0.3
+RESTART_SHARE = 0.35
 SMALLEST_RESTART = 64
 # Refinement ends when the removed atoms' coefficients are this small. Its decisions need a margin
 # this many times larger than that and the rounding of the float64 inverse.
@@ -74,13 +75,14 @@ class AtomsForm:
         if self.rounded.nbytes > CACHED_BYTES:
             factor_bytes = 4 * _capacity(sizes, first) ** 2
             width = min(max(BATCH_BYTES // factor_bytes, 1), LARGEST_BATCH)
+        # Fresh memory for each batch would have to be cleared by the system.
+        largest = max(_capacity(sizes, steps) for steps in (first, *later))
+        run = partial(self._run, room=np.empty(width * largest**2, np.float32))
         for batch in np.array_split(np.arange(len(queries)), -(-len(queries) // width)):
             problem = self._problem(
                 self.rounded, sizes, coordinates[batch], codes[batch], distances[batch]
             )
-            yield from self._run(
-                problem, self.inverse, codes[batch], first, batch, queries, records
-            )
+            yield from run(problem, self.inverse, codes[batch], first, batch, queries, records)
             for q, steps in product(batch, later):
                 left = sizes.copy()
                 left[records[q].removed[: steps.start]] = 0
@@ -88,7 +90,7 @@ class AtomsForm:
                 exact, along = self._invert(kept), coordinates[[q]][:, kept]
                 code = (along * self.classes.lengths[kept]) @ exact
                 problem = self._problem(exact.astype(np.float32), left, along, code, distances[[q]])
-                yield from self._run(problem, exact, code, steps, [q], queries, records)
+                yield from run(problem, exact, code, steps, [q], queries, records)
 
     def _kept(self, sizes: np.ndarray) -> np.ndarray:
         return np.flatnonzero(np.repeat(sizes, np.diff(self.classes.bounds)))
@@ -121,10 +123,11 @@ class AtomsForm:
         batch: Sequence[int] | np.ndarray,
         queries: np.ndarray,
         records: Sequence[Record],
+        room: np.ndarray,
     ) -> Iterator[tuple[int, int]]:
         """Take the `batch` of queries through `steps`. `exact` and `codes` are in float64."""
         sizes = np.diff(problem.bounds)
-        state = new_state(problem, _capacity(sizes, steps))
+        state = new_state(problem, _capacity(sizes, steps), room)
         removed = np.stack([records[q].removed for q in batch])
         paths = np.stack([records[q].path for q in batch])
         stacked = Record(records[0].slots, removed, paths)

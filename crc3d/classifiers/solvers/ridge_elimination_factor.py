@@ -65,11 +65,11 @@ class State(NamedTuple):
     work: np.ndarray
 
 
-def new_state(problem: Problem, capacity: int) -> State:
-    """Nothing removed yet, and room to remove `capacity` atoms."""
+def new_state(problem: Problem, capacity: int, room: np.ndarray) -> State:
+    """Nothing removed yet. The factors of up to `capacity` atoms lie in the flat float32 `room`."""
     batch, sizes = len(problem.full_codes), np.diff(problem.bounds)
     return State(
-        factor=np.empty((batch, capacity, capacity), np.float32),
+        factor=room[: batch * capacity**2].reshape(batch, capacity, capacity),
         order=np.empty((batch, capacity), np.int64),
         gone=np.zeros(batch, np.int64),
         forward=np.empty((batch, capacity), np.float32),
