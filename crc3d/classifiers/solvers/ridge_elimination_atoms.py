@@ -31,7 +31,7 @@ from crc3d.classifiers.solvers.ridge_elimination_steps import (
 )
 
 # Once this share of the classes is left, a fresh inverse is cheaper than a longer factor.
-RESTART_SHARE = 0.35
+RESTART_SHARE = 0.3
 SMALLEST_RESTART = 64
 # Refinement ends when the removed atoms' coefficients are this small. Its decisions need a margin
 # this many times larger than that and the rounding of the float64 inverse.
