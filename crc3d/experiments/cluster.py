@@ -36,7 +36,7 @@ def connected(address: str | None) -> Iterator["Cluster | None"]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise ClusterError("cluster= needs Dask. Run: pip install 'crc3d[cluster]'") from error
+        raise ClusterError("cluster= needs Dask. Run: pip install '.[cluster]'") from error
     # It logs tracebacks for the faults that are named here in a line.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:

@@ -165,7 +165,7 @@ def _session(model: Path, _modified: int) -> Any:
     try:
         import onnxruntime
     except ImportError as error:
-        raise Crc3dError("features=onnx needs onnxruntime: pip install 'crc3d[onnx]'.") from error
+        raise Crc3dError("features=onnx needs onnxruntime: pip install '.[onnx]'.") from error
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = min(
         (pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"), default=1

@@ -221,4 +221,4 @@ def test_dask_is_needed_only_when_chosen(crc3d, monkeypatch):
     assert crc3d(*SMALL).returncode == 0
     done = crc3d(*SMALL, "cluster=127.0.0.1:0")
     assert done.returncode == 1
-    assert "crc3d[cluster]" in done.stderr
+    assert ".[cluster]" in done.stderr
