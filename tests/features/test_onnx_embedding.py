@@ -103,7 +103,7 @@ def test_mistakes_are_named(model, views, shape, parameters, message):
 
 def test_a_missing_runtime_names_the_extra(model, views, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(Crc3dError, match=r"crc3d\[onnx\]"):
+    with pytest.raises(Crc3dError, match=r"\.\[onnx\]"):
         OnnxEmbedding(model(FREE))(views)
 
 
