@@ -1,5 +1,7 @@
 """The landmark detector that the settings choose."""
 
+from functools import cache
+
 import numpy as np
 
 from crc3d.data.cache import Arrays
@@ -7,7 +9,16 @@ from crc3d.data.digests import digest_of, source_digest
 from crc3d.data.faces import Photo
 from crc3d.experiments.settings import LandmarkSettings
 from crc3d.face.fan import fan_landmarks, fan_version, prepare_fan
-from crc3d.face.landmarks import dlib_landmarks, predictor_path
+from crc3d.face.landmarks import bundled_landmarks, dlib_landmarks, predictor_path
+
+_bundled_landmarks = cache(bundled_landmarks)
+
+
+def known_landmarks(photo: Photo, settings: LandmarkSettings) -> np.ndarray | None:
+    """The points that need no detection: the photo's own, or else the bundled ones."""
+    if photo.landmarks is None and settings.detector == "dlib":
+        return _bundled_landmarks().get(photo.digest)
+    return photo.landmarks
 
 
 def landmark_stage(settings: LandmarkSettings) -> str:

@@ -11,10 +11,15 @@ from crc3d.data.cache import ArrayCache, Arrays
 from crc3d.data.digests import digest_of
 from crc3d.data.faces import Photo
 from crc3d.experiments.describer import Described, Describer
-from crc3d.experiments.detection import detect, jittered, landmark_stage, prepare_detector
+from crc3d.experiments.detection import (
+    detect,
+    jittered,
+    known_landmarks,
+    landmark_stage,
+    prepare_detector,
+)
 from crc3d.experiments.settings import LandmarkSettings
 from crc3d.experiments.workers import Workers
-from crc3d.face.landmarks import bundled_landmarks
 
 PHOTOS_A_TASK = 32
 Landmarks = np.ndarray | None
@@ -27,11 +32,7 @@ class Preparation:
 
     def landmarks(self, photos: Sequence[Photo], settings: LandmarkSettings) -> list[Landmarks]:
         """Each photo's 68 points: its own, the bundled ones, or the detector's. None: no face."""
-        bundled = bundled_landmarks() if settings.detector == "dlib" else {}
-        found = [
-            bundled.get(photo.digest) if photo.landmarks is None else photo.landmarks
-            for photo in photos
-        ]
+        found = [known_landmarks(photo, settings) for photo in photos]
         missing = [index for index, points in enumerate(found) if points is None]
         stage = landmark_stage(settings)
         detected = self._cached(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -10,11 +10,10 @@ import numpy as np
 from crc3d.data.cache import Arrays
 from crc3d.data.faces import Photo
 from crc3d.experiments.describer import Describer
-from crc3d.experiments.detection import detect, prepare_detector
+from crc3d.experiments.detection import detect, known_landmarks, prepare_detector
 from crc3d.experiments.preparation import PHOTOS_A_TASK
 from crc3d.experiments.settings import LandmarkSettings
 from crc3d.experiments.workers import Workers
-from crc3d.face.landmarks import bundled_landmarks
 from crc3d.gallery.contents import Contents, Entry
 from crc3d.gallery.portraits import cut_portrait, portrait_pixels
 from crc3d.gallery.recipe import Recipe
@@ -24,14 +23,12 @@ FEWEST_FOR_WORKERS = 300
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_bundled_landmarks = cache(bundled_landmarks)
-
 
 def entries_of(photos: Sequence[Photo], recipe: Recipe, workers: Workers) -> list[Entry | None]:
     """None for a photo with no face."""
     settings = recipe.settings.landmarks
     if len(photos) >= FEWEST_FOR_WORKERS and any(
-        _known_landmarks(photo, settings) is None for photo in photos
+        known_landmarks(photo, settings) is None for photo in photos
     ):
         prepare_detector(settings)
     return _each("Enrolling photos", partial(_entry, recipe.describer, settings), photos, workers)
@@ -55,14 +52,8 @@ def up_to_date(contents: Contents, recipe: Recipe, workers: Workers) -> Contents
     return Contents(recipe.words, recipe.resolved, recipe.describer.key, entries)
 
 
-def _known_landmarks(photo: Photo, settings: LandmarkSettings) -> np.ndarray | None:
-    if photo.landmarks is None and settings.detector == "dlib":
-        return _bundled_landmarks().get(photo.digest)
-    return photo.landmarks
-
-
 def _landmarks(photo: Photo, settings: LandmarkSettings) -> np.ndarray | None:
-    points = _known_landmarks(photo, settings)
+    points = known_landmarks(photo, settings)
     points = detect(photo, settings)["points"] if points is None else points
     return None if np.isnan(points).any() else points
 

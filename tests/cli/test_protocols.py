@@ -67,7 +67,7 @@ def test_faceless_queries_count_and_still_match(crc3d, monkeypatch):
     points = bundled_landmarks()
     for digest in [digest for index, digest in enumerate(points) if index % 10 >= 2]:
         points[digest] = np.full((68, 2), np.nan)
-    monkeypatch.setattr("crc3d.experiments.preparation.bundled_landmarks", lambda: points)
+    monkeypatch.setattr("crc3d.experiments.detection._bundled_landmarks", lambda: points)
     words = ["method=3dpd-crc", "theta=2", "split=first", "elimination=0"]
     runs, text = runs_of(crc3d, "ORL", *words)
     assert "No face was found in 320 of 320 ORL" in text
