@@ -28,7 +28,7 @@ def report(
             raise unknown("key", key, ["output"])
     folder = folder.expanduser()
     summaries = read_folder(folder)
-    target = Options.parse(settings or [], refused=["cluster"]).output or folder
+    target = Options.parse(settings or []).output or folder
     if target.is_dir():
         target /= "report.html"
     if target.suffix.lower() not in (".html", ".htm"):
