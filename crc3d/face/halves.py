@@ -14,7 +14,8 @@ from crc3d.face.camera import framing, rotation
 from crc3d.face.frame import Frame
 from crc3d.face.landmarks import LANDMARK_COUNT, Face
 from crc3d.face.model import FaceModel, Fit
-from crc3d.face.rasteriser import kernel, rasterise, sample
+from crc3d.face.rasteriser import rasterise, sample
+from crc3d.runtime.compilation import entry_point
 
 # The lookup is bilinear, which blurs unless the photo is enlarged by a better filter first.
 ENLARGEMENT = 2
@@ -79,7 +80,7 @@ def _texture(
     return np.atleast_3d(np.array(crop)), (points + 0.5 - low) * crop.size / (high - low) - 0.5
 
 
-@kernel
+@entry_point
 def _look_up(buffers: np.ndarray, texture: np.ndarray, views: np.ndarray) -> None:
     """Colour view i from the texture, at the x in buffer 2i and the y in buffer 2i + 1."""
     count, rows, columns, channels = views.shape

@@ -5,19 +5,16 @@ Their indices are unsigned where that spares numba its checks for negative ones.
 """
 
 import math
-from functools import partial
 
 import numpy as np
 
-from crc3d.runtime.compilation import compiled
-
-kernel = partial(compiled, error_model="numpy", fastmath=True)
+from crc3d.runtime.compilation import entry_point, kernel
 
 # In pixels. Spans overlap by this much, so that rounding leaves no crack between triangles.
 OVERLAP = 1e-6
 
 
-@kernel
+@entry_point
 def rasterise(points: np.ndarray, triangles: np.ndarray, buffers: np.ndarray) -> None:
     """Draw a mesh into each of n z-buffers.
 
@@ -62,7 +59,7 @@ def rasterise(points: np.ndarray, triangles: np.ndarray, buffers: np.ndarray) ->
                             )
 
 
-@kernel
+@entry_point
 def outline(points: np.ndarray, triangles: np.ndarray, reach: np.ndarray) -> None:
     """Raise `reach` (2, rows) to the largest -x, and the largest x, of a mesh in each row."""
     for triangle in range(len(triangles)):
@@ -77,7 +74,7 @@ def outline(points: np.ndarray, triangles: np.ndarray, reach: np.ndarray) -> Non
                 reach[0, row], reach[1, row] = max(reach[0, row], -x), max(reach[1, row], x)
 
 
-@kernel
+@entry_point
 def paint(
     buffers: np.ndarray,
     transfers: np.ndarray,

@@ -5,11 +5,14 @@ import inspect
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import DTypeLike
 
 from crc3d.storage.files import cache_folder, write_text
 
@@ -17,6 +20,15 @@ from crc3d.storage.files import cache_folder, write_text
 _LOCK = threading.RLock()
 # The name of each kernel that this process has loaded or compiled.
 LOADED: list[str] = []
+CACHE_LINE = 64
+# Sums may be reordered, but NaN must survive: it marks a breakdown, which no comparison passes.
+# No kernel allocates, so reference counting (_nrt) would only cost time, most of it in compiling.
+OPTIONS: dict[str, Any] = {
+    "fastmath": {"reassoc", "contract"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
 
 
 def compiled(function: Callable[..., Any], **options: Any) -> Any:
@@ -26,12 +38,31 @@ def compiled(function: Callable[..., Any], **options: Any) -> Any:
     the function's own file, and would keep stale kernels from the others.
     """
     function.__qualname__ += f"_{_version(Path(inspect.getfile(function)).parent)}"
-    kernel: Any = _cached(function, nogil=True, **options)
-    if kernel is None:
+    made: Any = _cached(function, nogil=True, **options)
+    if made is None:
         return numba.njit(nogil=True, **options)(function)
-    if kernel is not function:  # it is under NUMBA_DISABLE_JIT
-        kernel.compile = _checked(kernel.compile, Path(kernel.stats.cache_path), function)
-    return kernel
+    if made is not function:  # it is under NUMBA_DISABLE_JIT
+        made.compile = _checked(made.compile, Path(made.stats.cache_path), function)
+    return made
+
+
+# Python calls an entry point. A kernel is compiled into, and cached with, each that calls it.
+entry_point: Callable[..., Any] = partial(compiled, **OPTIONS)
+kernel = register_jitable(**OPTIONS)
+
+
+def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector of a padded row straddles two."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    return memory[-memory.ctypes.data % CACHE_LINE :][:size].view(dtype).reshape(shape)
+
+
+def padded_zeros(rows: int, columns: int, dtype: DTypeLike = np.float64) -> np.ndarray:
+    """Zeros with at least 8 spare columns, each row starting on a cache line."""
+    a_line = CACHE_LINE // np.dtype(dtype).itemsize
+    # An odd number of lines a row keeps the rows from competing for one cache set.
+    return aligned_zeros((rows, a_line * (-(-(columns + 8) // a_line) | 1)), dtype)
 
 
 def _cached(function: Callable[..., Any], **options: Any) -> Any:

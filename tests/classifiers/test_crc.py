@@ -56,9 +56,9 @@ def settled(monkeypatch):
     """The steps that were solved afresh in float64."""
     steps, exact = [], RidgeElimination._exact
 
-    def spy(self, query, removed):
+    def spy(self, queries, projections, q, removed):
         steps.append(len(removed))
-        return exact(self, query, removed)
+        return exact(self, queries, projections, q, removed)
 
     monkeypatch.setattr(RidgeElimination, "_exact", spy)
     return steps
@@ -128,8 +128,7 @@ def test_zero_query_removes_classes_in_order(dimensions):
 
 
 @pytest.mark.parametrize("twins", [False, True])
-def test_queries_that_step_together(monkeypatch, twins):
-    monkeypatch.setattr("crc3d.classifiers.solvers.elimination.atoms.CACHED_BYTES", 0)
+def test_a_query_starts_afresh_after_the_one_before(twins):
     atoms, labels, queries = faces(UNEQUAL + [4] * 25, 250, queries=27)
     if twins:
         copies = unit_rows(atoms + 1e-9 * np.random.default_rng(1).normal(size=atoms.shape))

@@ -9,14 +9,8 @@ import math
 import numpy as np
 
 from crc3d.classifiers.solvers.batch import working_dtype
-from crc3d.classifiers.solvers.lasso_factor import (
-    delete_column,
-    entry_point,
-    kernel,
-    padded_zeros,
-    solve_lower,
-    solve_upper,
-)
+from crc3d.classifiers.solvers.lasso_factor import delete_column, solve_lower, solve_upper
+from crc3d.runtime.compilation import entry_point, kernel, padded_zeros
 from crc3d.runtime.threads import map_query_blocks
 
 # An atom this close to the span of the active ones, in squared distance, cannot join them.

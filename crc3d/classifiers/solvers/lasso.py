@@ -15,9 +15,9 @@ from crc3d.classifiers.solvers.lasso_active_set import (
     lasso_problem,
     optimise,
 )
-from crc3d.classifiers.solvers.lasso_factor import entry_point
 from crc3d.classifiers.solvers.residuals import atom_classes
 from crc3d.errors import Crc3dError
+from crc3d.runtime.compilation import entry_point
 from crc3d.runtime.threads import map_query_blocks
 
 

@@ -10,16 +10,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
-from crc3d.classifiers.solvers.lasso_factor import (
-    delete_column,
-    entry_point,
-    kernel,
-    ordered_kernel,
-    padded_zeros,
-    solve_lower,
-    solve_upper,
-)
+from crc3d.classifiers.solvers.lasso_factor import delete_column, solve_lower, solve_upper
+from crc3d.runtime.compilation import OPTIONS, entry_point, kernel, padded_zeros
 
 # A hundredth of what `lasso_codes` promises, which leaves room for rounding in the active atoms.
 KKT_TOLERANCE = 1e-12
@@ -124,7 +118,8 @@ def optimise(
     return -1
 
 
-@ordered_kernel
+# The bound on the rounding error of its sums depends on their order.
+@register_jitable(**OPTIONS | {"fastmath": {"contract"}})
 def _scan(
     rough_gram: np.ndarray, correlations: np.ndarray, state: ActiveSet, size: int, threshold: float
 ) -> int:

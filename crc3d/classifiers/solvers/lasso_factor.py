@@ -7,40 +7,11 @@ since numba's check for negative ones prevents vectorisation.
 """
 
 import math
-from collections.abc import Callable
-from functools import partial
-from typing import Any
 
 import numpy as np
 from numba import uintp
-from numba.extending import register_jitable
-from numpy.typing import DTypeLike
 
-from crc3d.runtime.compilation import compiled
-
-CACHE_LINE = 64
-
-# Nothing here allocates, so reference counting (_nrt) would only cost time.
-_OPTIONS: dict[str, Any] = {
-    "fastmath": {"reassoc", "contract"},
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-    "_nrt": False,
-}
-# A kernel is compiled into, and cached with, each entry point that calls it.
-kernel = register_jitable(**_OPTIONS)
-# For sums whose bound on the rounding error depends on their order.
-ordered_kernel = register_jitable(**_OPTIONS | {"fastmath": {"contract"}})
-entry_point: Callable[..., Any] = partial(compiled, **_OPTIONS)
-
-
-def padded_zeros(rows: int, columns: int, dtype: DTypeLike = np.float64) -> np.ndarray:
-    """Zeros with at least 8 spare columns, each row starting on a cache line."""
-    item = np.dtype(dtype).itemsize
-    # An odd number of lines a row keeps the rows from competing for one cache set.
-    size = rows * CACHE_LINE * (math.ceil((columns + 8) * item / CACHE_LINE) | 1)
-    memory = np.zeros(size + CACHE_LINE, np.uint8)
-    return memory[-memory.ctypes.data % CACHE_LINE :][:size].view(dtype).reshape(rows, -1)
+from crc3d.runtime.compilation import kernel
 
 
 @kernel

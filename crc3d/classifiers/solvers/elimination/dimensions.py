@@ -5,21 +5,21 @@ identity, removing class k subtracts Z_k'Z_k, and what is left stays well condit
 gradients start from the last solution and stop once the worst class is clear of the others.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numba import uintp
 from scipy.linalg import cho_solve
 
 from crc3d.classifiers.solvers.elimination.kernels import (
     NO,
-    TRANSPOSE,
+    PADDING,
     UPPER,
     add_packed,
     blas_address,
     fortran,
-    kernel,
-    packed_diagonal,
     packed_length,
     packed_product,
     padded,
@@ -28,30 +28,36 @@ from crc3d.classifiers.solvers.elimination.steps import (
     GONE,
     KEPT_ERROR,
     OrthogonalClasses,
+    Projections,
     Record,
-    record_step,
+    worst_class,
 )
+from crc3d.classifiers.solvers.residuals import class_sums
 from crc3d.classifiers.solvers.ridge import RidgeCoder, lost_in_rounding, ridge_factor
+from crc3d.runtime.compilation import aligned_zeros, entry_point, kernel
 
-# Two axes of each class are evaluated at every step. The others are bounded until they matter.
+# Two axes of each class are evaluated at every look. The others are bounded until they matter.
 LEADING_AXES = 2
-# The error allowed in residuals at the first look at a step.
-FIRST_ERROR = 1e-2
+# The first look at a step comes when the error is this share of the recent steps' leads.
+FIRST_LOOK = 0.6
 MOST_ITERATIONS = 1000
 DOWNDATE_CACHE_BYTES = 1 << 28
-# The residual of a class that cannot be the worst at this step.
-CLEARED = -0.5
 
-_SYRK, _GEMV = blas_address("ssyrk"), blas_address("sgemv")
+_SYRK = blas_address("ssyrk")
+# The entries of `_State.estimates`.
+LOWEST_EIGENVALUE, USUAL_LEAD = 0, 1
 
 
 class _Dictionary(NamedTuple):
-    """`rows` is Z. Of each class's rows, scaled by their atoms' lengths, `leading` holds the
-    first two and `reach` is the spectral norm of the others. `downdates[k]` is -Z_k'Z_k, packed."""
+    """`rows` is Z, and `scaled` has each row times its atom's length. Of a class's scaled rows,
+    `leading` holds the first two and `reach` is the spectral norm of the others.
+
+    `downdates[k]` is -Z_k'Z_k, packed. `longest` is the greatest length of an atom.
+    """
 
     bounds: np.ndarray
     rows: np.ndarray
-    lengths: np.ndarray
+    scaled: np.ndarray
     leading: np.ndarray
     reach: np.ndarray
     downdates: np.ndarray
@@ -60,17 +66,30 @@ class _Dictionary(NamedTuple):
 
 
 class _State(NamedTuple):
-    """`tails[k]` is the norm of class k's misfit beyond its leading axes at `anchors[k]`."""
+    """`tails[k]` is the norm of class k's misfit beyond its leading axes at `anchors[k]`.
+
+    A residual lies between `floors[k]` and `ceilings[k]`; `heads[k]` is its square less the tail's.
+    """
 
     matrix: np.ndarray
-    target: np.ndarray
-    solution: np.ndarray
-    coordinates: np.ndarray
-    distances: np.ndarray
-    residuals: np.ndarray
+    square: np.ndarray
+    vectors: np.ndarray
+    heads: np.ndarray
     tails: np.ndarray
     anchors: np.ndarray
-    lowest_eigenvalue: np.ndarray
+    floors: np.ndarray
+    ceilings: np.ndarray
+    estimates: np.ndarray
+
+
+class _Block(NamedTuple):
+    """The queries. `solutions` (queries, stops, d) is filled as they go."""
+
+    targets: np.ndarray
+    coordinates: np.ndarray
+    distances: np.ndarray
+    first_tails: np.ndarray
+    solutions: np.ndarray
 
 
 class DimensionsForm:
@@ -87,26 +106,25 @@ class DimensionsForm:
             raise lost_in_rounding(mu)
         self.whitener = np.zeros((len(values), size))
         self.whitener[:, : len(values)] = vectors / np.sqrt(values + mu)
-        rows = (atoms @ self.whitener).astype(np.float32)
-        self.identity = np.zeros(packed_length(size), np.float32)
-        add_packed(np.eye(size, dtype=np.float32), self.identity)
+        rows, scaled = aligned_zeros((2, len(atoms), size))
+        rows[:] = self.scaled = atoms @ self.whitener
+        self.scaled *= classes.lengths[:, None]
+        scaled[:] = self.scaled
 
-        cached = min(count, DOWNDATE_CACHE_BYTES // self.identity.nbytes)
-        downdates = np.zeros((cached, len(self.identity)), np.float32)
-        leading = np.zeros((count, LEADING_AXES, size), np.float32)
-        reach = np.zeros(count)
-        square = np.empty((size, size), np.float32)
+        cached = min(count, DOWNDATE_CACHE_BYTES // (4 * packed_length(size)))
+        downdates = aligned_zeros((cached, packed_length(size)))
+        leading, reach = aligned_zeros((count, LEADING_AXES, size)), np.zeros(count)
+        square = aligned_zeros((size, size))
         for k in range(count):
             members = slice(bounds[k], bounds[k + 1])
             if k < cached:
                 _subtract_class(_SYRK, rows[members], square, downdates[k])
-            scaled = rows[members] * classes.lengths[members, None]
-            head, tail = scaled[:LEADING_AXES], scaled[LEADING_AXES:]
+            head, tail = np.split(scaled[members], [LEADING_AXES])
             leading[k, : len(head)] = head
             reach[k] = np.sqrt(np.linalg.eigvalsh(tail @ tail.T).max(initial=0))
-        lengths, longest = classes.lengths.astype(np.float32), float(classes.lengths.max())
+        longest = float(classes.lengths.max())
         self.dictionary = _Dictionary(
-            bounds, rows, lengths, leading, reach, downdates, longest, classes.precision(mu)
+            bounds, rows, scaled, leading, reach, downdates, longest, classes.precision(mu)
         )
 
     def exact_code(self, query: np.ndarray, kept: np.ndarray) -> np.ndarray:
@@ -119,34 +137,42 @@ class DimensionsForm:
         return (atoms @ cho_solve((factor, True), query, check_finite=False))[kept]
 
     def eliminate(
-        self, queries: np.ndarray, records: Sequence[Record]
+        self, queries: np.ndarray, projections: Projections, record: Record
     ) -> Iterator[tuple[int, int]]:
-        """Fill the records. Yield (query, step) at each close call, for the caller to settle."""
-        coordinates, distances = self.classes.project(queries)
+        """Fill the record. Yield (query, step) at each close call, for the caller to settle."""
+        bounds, (count, _, size) = self.classes.bounds, self.dictionary.leading.shape
         targets = (queries @ self.whitener).astype(np.float32)
-        count, size = distances.shape[1], targets.shape[1]
-        square, vectors = np.empty((size, size), np.float32), np.empty((5, size), np.float32)
-        work = square, vectors, np.empty(count), np.empty(len(self.classes.atoms), np.float32)
-        routines = _SYRK, _GEMV
-        for q, record in enumerate(records):
-            state = _State(
-                matrix=self.identity.copy(),
-                target=targets[q],
-                solution=targets[q].copy(),
-                coordinates=coordinates[q].astype(np.float32),
-                distances=distances[q],
-                residuals=np.zeros(count),
-                tails=np.full(count, np.inf),
-                anchors=np.zeros((count, size), np.float32),
-                lowest_eigenvalue=np.ones(1),
-            )
-            step, end = 0, len(record.slots)
-            while (step := _advance(routines, self.dictionary, state, work, record, step)) < end:
-                yield q, step
-                step += 1
+
+        def squared_misfits(solutions: np.ndarray) -> np.ndarray:
+            # In float64, so that a query's result does not depend on its place in the block.
+            misfits = solutions @ self.scaled.T
+            misfits -= projections.coordinates
+            return np.square(misfits, out=misfits)
+
+        in_tail = np.arange(bounds[-1]) - np.repeat(bounds[:-1], np.diff(bounds)) >= LEADING_AXES
+        tails = np.sqrt(class_sums(squared_misfits(targets) * in_tail, bounds))
+        solutions = np.zeros((*record.errors.shape, size), np.float32)
+        block = _Block(targets, *projections, tails, solutions)
+        state = _State(
+            aligned_zeros(packed_length(size)),
+            aligned_zeros((size, size)),
+            aligned_zeros((6, size)),
+            *np.empty((2, count)),
+            aligned_zeros((count, size)),
+            *np.empty((2, count)),
+            np.empty(2),
+        )
+        given, at = (_SYRK, self.dictionary, state, block, record), 0
+        while (at := _advance(*given, at)) < len(queries) * len(record.slots):
+            yield divmod(at, len(record.slots))
+            at += 1
+        # One product for all the queries reads the dictionary once.
+        for slot in range(solutions.shape[1]):
+            misfits = class_sums(squared_misfits(solutions[:, slot]), bounds)
+            record.paths[:, slot] = np.sqrt(abs(projections.distances + misfits))
 
 
-@kernel
+@entry_point
 def _subtract_class(syrk: int, rows: np.ndarray, square: np.ndarray, packed: np.ndarray) -> None:
     count, size = rows.shape
     minus, zero = np.float32(-1), np.float32(0)
@@ -155,134 +181,140 @@ def _subtract_class(syrk: int, rows: np.ndarray, square: np.ndarray, packed: np.
 
 
 @kernel
-def _dot(x: np.ndarray, y: np.ndarray) -> np.float32:
-    total = np.float32(0)
-    for i in range(len(x)):
-        total += x[i] * y[i]
-    return total
-
-
-@kernel
-def _bound_residuals(
-    gemv: int,
-    dictionary: _Dictionary,
-    state: _State,
-    heads: np.ndarray,
-    code: np.ndarray,
-    slack: float,
-) -> None:
-    """Evaluate the residuals within `slack` of the highest, and mark the others `CLEARED`."""
-    bounds, solution, residuals = dictionary.bounds, state.solution, state.residuals
-    for k in range(len(residuals)):
-        if residuals[k] == GONE or residuals[k] == CLEARED:
+def _look(
+    dictionary: _Dictionary, state: _State, block: _Block, q: int, enough: float
+) -> tuple[int, float]:
+    """The worst class at the current solution, and its lead, or at least `enough` of that."""
+    bounds, solution, coordinates = dictionary.bounds, state.vectors[0], block.coordinates[q]
+    heads, floors, ceilings, anchors = state.heads, state.floors, state.ceilings, state.anchors
+    for k in range(len(heads)):
+        if ceilings[k] == GONE:
             continue
-        first, second, anchor = dictionary.leading[k, 0], dictionary.leading[k, 1], state.anchors[k]
         along_first = along_second = moved = np.float32(0)
-        for i in range(len(solution)):
-            along_first += first[i] * solution[i]
-            along_second += second[i] * solution[i]
-            moved += (solution[i] - anchor[i]) * (solution[i] - anchor[i])
-        heads[k] = state.distances[k] + (state.coordinates[bounds[k]] - along_first) ** 2
-        if bounds[k + 1] - bounds[k] > 1:
-            heads[k] += (state.coordinates[bounds[k] + 1] - along_second) ** 2
-        tail = state.tails[k] + dictionary.reach[k] * np.sqrt(moved)
-        residuals[k] = np.sqrt(abs(heads[k] + tail * tail))
+        for i in range(uintp(len(solution))):
+            along_first += dictionary.leading[k, 0, i] * solution[i]
+            along_second += dictionary.leading[k, 1, i] * solution[i]
+            moved += (solution[i] - anchors[k, i]) * (solution[i] - anchors[k, i])
+        first = coordinates[bounds[k]] - along_first
+        second = coordinates[bounds[k] + 1] - along_second if bounds[k + 1] > bounds[k] + 1 else 0
+        heads[k] = block.distances[q, k] + first * first + second * second
+        play = dictionary.reach[k] * math.sqrt(moved)
+        most, least = state.tails[k] + play, state.tails[k] - play
+        ceilings[k] = math.sqrt(abs(heads[k] + most * most))
+        floors[k] = math.sqrt(abs(heads[k] + (least * least if least > 0 else 0)))
 
-    # Turn these upper bounds into values, the highest first. Infinity marks a head as used.
-    highest, one, zero = 0.0, np.float32(1), np.float32(0)
+    # Evaluate the two highest until their order is known. The others keep their bounds.
     while True:
-        k, bound = -1, max(highest - slack, CLEARED)
-        for j in range(len(residuals)):
-            if residuals[j] > bound and heads[j] < np.inf:
-                k, bound = j, residuals[j]
-        if k < 0:
-            break
-        start = bounds[k] + LEADING_AXES
-        rows = dictionary.rows[start : bounds[k + 1]]
-        count, size = rows.shape
-        fortran(gemv, (TRANSPOSE, size, count, one, rows, size, solution, 1, zero, code, 1))
+        worst, lead = worst_class(ceilings)
+        k, ceiling = worst, ceilings[worst]
+        if not lead - (ceiling - floors[worst]) <= enough:
+            return worst, lead - (ceiling - floors[worst])
+        if floors[worst] == ceiling:
+            ceilings[worst] = GONE
+            k, _ = worst_class(ceilings)
+            ceilings[worst] = ceiling
+            if floors[k] == ceilings[k] or ceilings[k] == GONE:
+                return worst, lead
         tail = 0.0
-        for i in range(count):
-            tail += (state.coordinates[start + i] - dictionary.lengths[start + i] * code[i]) ** 2
-        anchor = state.anchors[k]
-        for i in range(len(solution)):
-            anchor[i] = solution[i]
-        state.tails[k] = np.sqrt(tail)
-        residuals[k] = np.sqrt(abs(heads[k] + tail))
-        heads[k] = np.inf
-        highest = max(highest, residuals[k])
-    for k in range(len(residuals)):
-        if residuals[k] != GONE and residuals[k] < highest - slack:
-            residuals[k] = CLEARED
+        for atom in range(bounds[k] + LEADING_AXES, bounds[k + 1]):
+            along = np.float32(0)
+            for i in range(uintp(len(solution))):
+                along += dictionary.scaled[atom, i] * solution[i]
+            tail += (coordinates[atom] - along) * (coordinates[atom] - along)
+        for i in range(uintp(len(solution))):
+            anchors[k, i] = solution[i]
+        state.tails[k] = math.sqrt(tail)
+        floors[k] = ceilings[k] = math.sqrt(abs(heads[k] + tail))
 
 
-@kernel
+@entry_point
 def _advance(
-    routines: tuple, dictionary: _Dictionary, state: _State, work: tuple, record: Record, first: int
+    syrk: int, dictionary: _Dictionary, state: _State, block: _Block, record: Record, first: int
 ) -> int:
-    """Run the steps from `first`. Return the first that is a close call, or the number of steps."""
-    syrk, gemv = routines
-    square, vectors, heads, code = work
-    misfit, direction, product = vectors[0], vectors[1], vectors[2]
-    diagonal, scales = vectors[3], vectors[4]
-    matrix, solution, residuals = state.matrix, state.solution, state.residuals
-    lowest, size = state.lowest_eigenvalue, len(solution)
-    for step in range(first, len(record.slots)):
+    """Run on from `first`, which counts all queries' steps. Return a close call's, or the end."""
+    matrix, vectors, estimates = state.matrix, state.vectors, state.estimates
+    solution, misfit, direction, product = vectors[0], vectors[1], vectors[2], vectors[3]
+    diagonal, scales = vectors[4], vectors[5]
+    size, steps = uintp(len(solution)), len(record.slots)
+    for at in range(first, len(block.targets) * steps):
+        q, step = at // steps, at % steps
         if step:
-            k = record.removed[step - 1]
-            residuals[k] = GONE
+            k = record.removed[q, step - 1]
+            state.ceilings[k] = GONE
             if k < len(dictionary.downdates):
-                downdate = dictionary.downdates[k]
-                for i in range(len(matrix)):
-                    matrix[i] += downdate[i]
+                for i in range(uintp(len(matrix))):
+                    matrix[i] += dictionary.downdates[k, i]
             else:
                 rows = dictionary.rows[dictionary.bounds[k] : dictionary.bounds[k + 1]]
-                _subtract_class(syrk, rows, square, matrix)
-        for k in range(len(residuals)):
-            if residuals[k] == CLEARED:
-                residuals[k] = 0
-        packed_diagonal(matrix, diagonal)
+                _subtract_class(syrk, rows, state.square, matrix)
+        else:
+            for i in range(uintp(len(matrix))):
+                matrix[i] = 0
+            for i in range(size):
+                solution[i] = block.targets[q, i]
+            for k in range(len(state.tails)):
+                state.ceilings[k], state.tails[k] = 0, block.first_tails[q, k]
+                for i in range(size):
+                    state.anchors[k, i] = solution[i]
+            estimates[LOWEST_EIGENVALUE], estimates[USUAL_LEAD] = 1, 0
+        offset = 0
+        for row in range(len(solution)):
+            if not step:
+                matrix[offset + row] = 0.5
+            diagonal[row] = 2 * matrix[offset + row]
+            offset += (row // PADDING + 1) * PADDING
         packed_product(matrix, solution, product)
         for i in range(size):
-            misfit[i] = state.target[i] - product[i]
+            misfit[i] = block.targets[q, i] - product[i]
             direction[i] = 0
-            scales[i] = 1 / diagonal[i]
+            scales[i] = np.float32(1) / diagonal[i]
 
-        kept = record.slots[step] >= 0
-        wanted = KEPT_ERROR if kept else FIRST_ERROR
-        previous = np.float32(1)
+        slot, is_settled, previous = record.slots[step], False, np.float32(1)
+        wanted = 0.9 * KEPT_ERROR + (FIRST_LOOK * estimates[USUAL_LEAD] if slot < 0 else 0)
+        error = rounding = np.nan
         for _ in range(MOST_ITERATIONS):
             energy = noise = np.float32(0)
             for i in range(size):
                 product[i] = misfit[i] * scales[i]
                 energy += misfit[i] * product[i]
                 noise += solution[i] * solution[i] * scales[i]
-            error = dictionary.longest * np.sqrt(energy / lowest[0])
+            lowest = estimates[LOWEST_EIGENVALUE]
+            error = dictionary.longest * math.sqrt(energy / lowest)
             # Rounding the matrix leaves a misfit of its own, in proportion to the solution.
-            rounding = dictionary.precision * (1 + np.sqrt(noise / lowest[0]) / 4)
+            rounding = dictionary.precision * (1 + math.sqrt(noise / lowest) / 4)
             if not error > wanted:
-                if kept and rounding > KEPT_ERROR:
-                    return step
-                slack = 2 * (error + rounding)
-                _bound_residuals(gemv, dictionary, state, heads, code, np.inf if kept else slack)
-                margin = record_step(residuals, step, record)
-                if margin > slack:
+                if step == steps - 1:
+                    break
+                record.removed[q, step], lead = _look(
+                    dictionary, state, block, q, 2 * (error + rounding)
+                )
+                if lead > 2 * (error + rounding):
+                    is_settled = True
+                    estimates[USUAL_LEAD] += (lead - estimates[USUAL_LEAD]) / 4
                     break
                 if not error > rounding / 4:
-                    return step
-                wanted = min(max(error / 4, margin / 2.2), error)
+                    break
+                wanted = lead / 2.2 if lead / 2.2 > error / 4 else error / 4
+                wanted = wanted if wanted < error else error
 
             ratio, previous = energy / previous, energy
             for i in range(size):
                 direction[i] = product[i] + ratio * direction[i]
             packed_product(matrix, direction, product)
-            curvature, norm = _dot(direction, product), np.float32(0)
+            curvature = norm = np.float32(0)
+            for i in range(size):
+                curvature += direction[i] * product[i]
+                norm += direction[i] * direction[i] * diagonal[i]
             length = energy / curvature
             for i in range(size):
                 solution[i] += length * direction[i]
                 misfit[i] -= length * product[i]
-                norm += direction[i] * direction[i] * diagonal[i]
-            lowest[0] = min(lowest[0], curvature / norm)
-        else:
-            return step
-    return len(record.slots)
+            if curvature < lowest * norm:
+                estimates[LOWEST_EIGENVALUE] = curvature / norm
+        if slot >= 0:
+            record.errors[q, slot] = error + rounding
+            for i in range(size):
+                block.solutions[q, slot, i] = solution[i]
+        if not is_settled and step < steps - 1:
+            return at
+    return len(block.targets) * steps

@@ -8,9 +8,10 @@ from crc3d.classifiers.solvers.elimination.atoms import AtomsForm
 from crc3d.classifiers.solvers.elimination.dimensions import DimensionsForm
 from crc3d.classifiers.solvers.elimination.steps import (
     GONE,
+    KEPT_ERROR,
     OrthogonalClasses,
+    Projections,
     Record,
-    record_step,
 )
 from crc3d.classifiers.solvers.residuals import class_sums, regularised
 from crc3d.classifiers.solvers.ridge import (
@@ -49,31 +50,35 @@ class RidgeElimination:
     ) -> tuple[np.ndarray, np.ndarray]:
         slots = np.full(stops[-1] + 1, -1)
         slots[stops] = np.arange(len(stops))
-        # A zero query has no residual in any class, so the classes go in their order.
-        removed = np.tile(np.arange(stops[-1]), (len(queries), 1))
-        paths = np.zeros((len(queries), len(stops), len(self.classes.bounds) - 1))
-        nonzero = np.flatnonzero(queries.any(axis=1))
-        records = [Record(slots, removed[q], paths[q]) for q in nonzero]
-        if records:
-            for q, step in self.form.eliminate(queries[nonzero], records):
-                residuals, _ = self._exact(queries[nonzero[q]], records[q].removed[:step])
-                record_step(residuals, step, records[q])
-        if regularise:
-            # The float32 error estimates do not cover a division by a small norm.
-            for q, slot in np.ndindex(paths.shape[:2]):
-                paths[q, slot] = regularised(*self._exact(queries[q], removed[q, : stops[slot]]))
+        removed = np.empty((len(queries), stops[-1]), np.int64)
+        paths = np.empty((len(queries), len(stops), len(self.classes.bounds) - 1))
+        record = Record(slots, removed, paths, np.empty(paths.shape[:2]))
+        projections = self.classes.project(queries)
+        exact = partial(self._exact, queries, projections)
+        for q, step in self.form.eliminate(queries, projections, record):
+            removed[q, step] = exact(q, removed[q, :step])[0].argmax()
+        for slot, stop in enumerate(stops):
+            np.put_along_axis(paths[:, slot], removed[:, :stop], np.inf, axis=1)
+        best = np.sort(paths, axis=2)[..., :2]
+        is_clear = (np.diff(best) > 2 * record.errors[..., None]).all(axis=2)
+        is_clear &= (record.errors < KEPT_ERROR) & ~np.isnan(paths).any(axis=2)
+        # The float32 error estimates do not cover a division by a small norm.
+        for q, slot in np.argwhere(~is_clear | regularise).tolist():
+            residuals, norms = exact(q, removed[q, : stops[slot]])
+            paths[q, slot] = regularised(residuals, norms) if regularise else residuals
         return removed, paths
 
-    def _exact(self, query: np.ndarray, removed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _exact(
+        self, queries: np.ndarray, projections: Projections, q: int, removed: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each class's residual and code norm without the `removed` ones, afresh in float64."""
-        bounds, lengths = self.classes.bounds, self.classes.lengths
-        sizes = np.diff(bounds)
-        kept = np.flatnonzero(np.repeat(~np.isin(np.arange(len(sizes)), removed), sizes))
-        code = np.zeros(len(lengths))
-        code[kept] = self.form.exact_code(query, kept)
-        residuals = self.classes.residuals(query, code)
+        code, kept = np.zeros(len(self.classes.atoms)), self.classes.kept(removed)
+        # A zero query is a close call at every step, and has no code to solve for.
+        if queries[q].any():
+            code[kept] = self.form.exact_code(queries[q], kept)
+        residuals = self.classes.residuals(projections, q, code)
         residuals[removed] = GONE
-        return residuals, np.sqrt(class_sums(code**2, bounds))
+        return residuals, np.sqrt(class_sums(code**2, self.classes.bounds))
 
 
 class CoarseElimination:

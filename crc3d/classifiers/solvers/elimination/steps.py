@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crc3d.classifiers.solvers.elimination.kernels import kernel
 from crc3d.classifiers.solvers.residuals import class_sums
+from crc3d.runtime.compilation import kernel
 
 # Rounding errors are estimated from the sizes of the terms, then multiplied by this.
 ROUNDING = 8 * float(np.finfo(np.float32).eps)
@@ -36,57 +36,55 @@ class OrthogonalClasses:
         """The relative error to allow for. The float64 part counts only when mu is tiny."""
         return ROUNDING + float(np.finfo(np.float64).eps * self.lengths.max() ** 2 / mu)
 
-    def residuals(self, query: np.ndarray, code: np.ndarray) -> np.ndarray:
-        """||y - X_k'a_k|| of shape (classes,), for one query and its code over the turned atoms."""
-        changes = code * (code * self.lengths**2 - 2 * (self.atoms @ query))
-        return np.sqrt(np.maximum(query @ query + class_sums(changes, self.bounds), 0))
-
-    def project(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each query's coordinates u_i'y, and its squared distance from each class."""
-        coordinates = queries @ self.atoms.T / np.where(self.lengths > 0, self.lengths, 1)
+    def project(self, queries: np.ndarray) -> "Projections":
+        """Of queries (n, dimensions)."""
+        coordinates = queries @ self.atoms.T
+        coordinates /= np.where(self.lengths > 0, self.lengths, 1)
         squares = np.einsum("qd,qd->q", queries, queries)[:, None]
-        return coordinates, squares - class_sums(coordinates**2, self.bounds)
+        return Projections(coordinates, squares - class_sums(coordinates**2, self.bounds))
+
+    def residuals(self, projections: "Projections", q: int, code: np.ndarray) -> np.ndarray:
+        """||y - X_k'a_k|| of shape (classes,), for query q and its code over the turned atoms."""
+        misfits = class_sums((projections.coordinates[q] - self.lengths * code) ** 2, self.bounds)
+        return np.sqrt(np.maximum(projections.distances[q] + misfits, 0))
+
+    def kept(self, removed: np.ndarray) -> np.ndarray:
+        """The indices of the atoms of all other classes."""
+        left = np.ones(len(self.bounds) - 1, bool)
+        left[removed] = False
+        return np.flatnonzero(np.repeat(left, np.diff(self.bounds)))
+
+
+class Projections(NamedTuple):
+    """Each query's coordinates u_i'y, and its squared distance from each class."""
+
+    coordinates: np.ndarray
+    distances: np.ndarray
 
 
 class Record(NamedTuple):
-    """One query's results. `slots[t]` is the row of `path` kept after t removals, or -1."""
+    """The results of a block of queries. `slots[t]` is the stop after t removals, or -1.
+
+    `removed` is (queries, removals), `paths` holds the residuals (queries, stops, classes), and
+    `errors` (queries, stops) estimates how far those may be off.
+    """
 
     slots: np.ndarray
     removed: np.ndarray
-    path: np.ndarray
+    paths: np.ndarray
+    errors: np.ndarray
 
 
 @kernel
-def record_step(residuals: np.ndarray, step: int, record: Record) -> float:
-    """Write the step into the record, and return the narrowest margin that it relied on.
-
-    That is the lead of the worst class if one is removed, and of the best if the step is kept.
-    """
-    slots, removed, path = record
-    worst = 0
-    highest = next_highest = -np.inf
-    lowest = next_lowest = np.inf
+def worst_class(residuals: np.ndarray) -> tuple[int, float]:
+    """The class with the highest residual, and its lead, which is NaN after a breakdown."""
+    worst, highest, runner_up = 0, -np.inf, -np.inf
     for k in range(len(residuals)):
         residual = residuals[k]
-        if residual == GONE:
-            continue
         if not residual < np.inf:
-            return np.nan
+            return 0, np.nan
         if residual > highest:
-            worst, highest, next_highest = k, residual, highest
-        elif residual > next_highest:
-            next_highest = residual
-        if residual < lowest:
-            lowest, next_lowest = residual, lowest
-        elif residual < next_lowest:
-            next_lowest = residual
-    margin = np.inf
-    if step < len(removed):
-        removed[step] = worst
-        margin = highest - next_highest
-    if slots[step] >= 0:
-        for k in range(len(residuals)):
-            path[slots[step], k] = residuals[k]
-        if next_lowest - lowest < margin:
-            margin = next_lowest - lowest
-    return margin
+            worst, highest, runner_up = k, residual, highest
+        elif residual > runner_up:
+            runner_up = residual
+    return worst, highest - runner_up
