@@ -93,7 +93,7 @@ def rates(
         hopeful = (scores >= limits.min(axis=0)).any(axis=1)
         places = np.zeros(len(asked), dtype=int)
         if hopeful.any():
-            ranker = Ranker(method, faces.described.of(draw.enrolled), faces.labels)
+            ranker = Ranker.of(method, faces.described.of(draw.enrolled), faces.labels)
             places[hopeful] = ranker.best(faces.described.of(asked[hopeful]))[:, 0]
         accepted = scores[np.arange(len(asked)), places] >= limits[:, places]
         right = accepted & (scorer.people[places] == faces.labels[asked])

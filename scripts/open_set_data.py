@@ -107,7 +107,7 @@ class Scored:
 
     def scorer(self, photos: np.ndarray) -> Scorer:
         labels, kinds = self.faces.labels[photos], self.faces.kinds[photos]
-        return Scorer(self._scoring, self.templates(photos), labels, kinds)
+        return Scorer.of(self._scoring, self.templates(photos), labels, kinds)
 
     def pair_scores(self, photos: np.ndarray) -> np.ndarray:
         """As `crc3d.verify` scores each two of the photos, of shape (photos, photos)."""

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import nnls
 
-from crc3d.classifiers.base import unit_rows
+from crc3d.classifiers.solvers.residuals import unit_rows
 
 
 def reference_lasso(atoms, query, lam):

@@ -12,8 +12,9 @@ from literal_elimination import literal_elimination, ridge_coder
 from benchmarks import vectors
 from benchmarks.measuring import Bench, require_same
 from benchmarks.tables import Row, speedup
-from crc3d.classifiers.base import removal_count, unit_rows
+from crc3d.classifiers.base import removal_count
 from crc3d.classifiers.crc import CRC
+from crc3d.classifiers.solvers.residuals import unit_rows
 
 MU = 0.01
 PROPORTIONS = [tenth / 10 for tenth in range(1, 10)]

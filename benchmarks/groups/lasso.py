@@ -15,9 +15,9 @@ from benchmarks import vectors
 from benchmarks.groups.elimination import PROPORTIONS
 from benchmarks.measuring import Bench, Unavailable, require_same
 from benchmarks.tables import Row, speedup
-from crc3d.classifiers.base import removal_count, unit_rows
+from crc3d.classifiers.base import removal_count
 from crc3d.classifiers.solvers.lasso import lasso_codes
-from crc3d.classifiers.solvers.residuals import gram_residuals
+from crc3d.classifiers.solvers.residuals import gram_residuals, unit_rows
 from crc3d.classifiers.sparse import SRC
 
 LAM = 1e-3

@@ -9,8 +9,8 @@ from sklearn.linear_model import Ridge
 from benchmarks import vectors
 from benchmarks.measuring import Bench, require_same
 from benchmarks.tables import Row, speedup
-from crc3d.classifiers.base import unit_rows
 from crc3d.classifiers.crc import CRC
+from crc3d.classifiers.solvers.residuals import unit_rows
 
 MU = 0.01
 

@@ -4,8 +4,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from crc3d.classifiers.base import CostClassifier, require_count, require_positive, unit_rows
-from crc3d.classifiers.solvers.ridge import ATOMS_PER_DIMENSION, RidgeCoder
+from crc3d.classifiers.base import CostClassifier, require_count, require_positive
+from crc3d.classifiers.solvers.residuals import unit_rows
+from crc3d.classifiers.solvers.ridge import (
+    ATOMS_PER_DIMENSION,
+    class_directions,
+    in_working_precision,
+)
+from crc3d.classifiers.solvers.summing import BandSums
 
 
 class BandCRC(CostClassifier):
@@ -40,35 +46,18 @@ class BandCRC(CostClassifier):
         return min(atoms, ATOMS_PER_DIMENSION * dimensions)
 
     def _fit(self, atoms: np.ndarray) -> None:
-        dimensions = atoms.shape[1]
-        self.edges_ = np.linspace(0, dimensions, min(self.bands, dimensions) + 1).astype(int)
-        self.mean_, self.band_means_ = atoms.mean(axis=0), np.empty(dimensions)
-        self.directions_ = self._directions(atoms - self.mean_)
-        self.band_directions_ = np.empty_like(self.directions_)
+        mu, dimensions = float(self.mu), atoms.shape[1]
+        atoms = in_working_precision(atoms, mu)
+        edges = np.linspace(0, dimensions, min(self.bands, dimensions) + 1).astype(int)
+        means = np.empty((2, dimensions), atoms.dtype)
+        directions = np.empty((len(self.classes_), 2, dimensions), atoms.dtype)
+        means[0], directions[:, 0] = class_directions(atoms, self.bounds_, mu)
         distances = []
-        for band in self._slices():
+        for band in (slice(*ends) for ends in pairwise(edges)):
             rows = unit_rows(atoms[:, band])
-            mean = self.band_means_[band] = rows.mean(axis=0)
-            self.band_directions_[:, band] = self._directions(rows - mean)
-            distances.append(np.median(1 - rows @ unit_rows(mean)))
-        self.distances_ = np.array(distances)
+            means[1, band], directions[:, 1, band] = class_directions(rows, self.bounds_, mu)
+            distances.append(np.median(1 - rows @ unit_rows(means[1, band])))
+        self.sums_ = BandSums(means, directions, edges, np.array(distances), self.tolerance)
 
     def _costs(self, queries: np.ndarray) -> np.ndarray:
-        apart, distances = np.empty_like(queries), []
-        for band in self._slices():
-            rows, mean = unit_rows(queries[:, band]), self.band_means_[band]
-            apart[:, band] = unit_rows(rows - mean)
-            distances.append(1 - rows @ unit_rows(mean))
-        usual = (self.distances_ + 1e-9) / (np.column_stack(distances).clip(0) + 1e-9)
-        usual /= np.minimum(np.quantile(usual, 0.75, axis=1, keepdims=True), 1)
-        weights = np.minimum(self.tolerance * usual, 1) ** 2
-        weights = np.repeat(weights, np.diff(self.edges_), axis=1)
-        whole = (weights * unit_rows(queries - self.mean_)) @ self.directions_.T
-        return -whole - (weights * apart) @ self.band_directions_.T / len(distances)
-
-    def _directions(self, centred: np.ndarray) -> np.ndarray:
-        coder = RidgeCoder(unit_rows(centred), float(self.mu))
-        return unit_rows(coder.summing_directions(self.bounds_))
-
-    def _slices(self) -> list[slice]:
-        return [slice(start, stop) for start, stop in pairwise(self.edges_)]
+        return self.sums_.costs(queries)

@@ -14,6 +14,7 @@ from sklearn.utils import Tags, gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from crc3d.classifiers.solvers.residuals import unit_rows
 from crc3d.errors import UsageError
 
 
@@ -38,12 +39,6 @@ QUERY_BLOCK = 1024
 SCALING_BLOCK = 2**16
 # Input of these types is not copied whole. Any other is converted to the first.
 KEPT_TYPES = [np.float64, np.float32, np.uint8]
-
-
-def unit_rows(rows: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-    """Scale each row to unit norm. A zero row stays zero."""
-    norms = np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., None]
-    return np.divide(rows, np.where(norms > 0, norms, 1), out=out)
 
 
 def require_positive(name: str, value: Any, example: float) -> None:

@@ -10,10 +10,14 @@ from crc3d.classifiers.base import (
     EliminatingClassifier,
     require_positive,
     require_proportion,
-    unit_rows,
 )
-from crc3d.classifiers.solvers.residuals import class_minima
-from crc3d.classifiers.solvers.ridge import ATOMS_PER_DIMENSION, RidgeCoder, RidgeCosts
+from crc3d.classifiers.solvers.ridge import (
+    ATOMS_PER_DIMENSION,
+    RidgeCosts,
+    class_directions,
+    in_working_precision,
+)
+from crc3d.classifiers.solvers.summing import Sums
 from crc3d.errors import unknown
 
 if TYPE_CHECKING:
@@ -126,13 +130,10 @@ class SumCRC(CostClassifier):
         return min(atoms, ATOMS_PER_DIMENSION * dimensions)
 
     def _fit(self, atoms: np.ndarray) -> None:
-        self.mean_ = atoms.mean(axis=0)
-        self.atoms_ = atoms if self.nearest else None
-        coder = RidgeCoder(unit_rows(atoms - self.mean_), float(self.mu))
-        self.directions_ = unit_rows(coder.summing_directions(self.bounds_))
+        mu, nearest = float(self.mu), float(self.nearest)
+        mean, directions = class_directions(in_working_precision(atoms, mu), self.bounds_, mu)
+        kept = atoms if nearest else np.empty(0)
+        self.sums_ = Sums(mean, directions, kept, self.bounds_, nearest)
 
     def _costs(self, queries: np.ndarray) -> np.ndarray:
-        costs = 1 - unit_rows(queries - self.mean_) @ self.directions_.T
-        if self.atoms_ is not None:
-            costs += self.nearest * class_minima(1 - queries @ self.atoms_.T, self.bounds_)
-        return costs
+        return self.sums_.costs(queries)

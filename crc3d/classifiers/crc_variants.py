@@ -4,8 +4,13 @@ import numpy as np
 from scipy.linalg import cho_solve
 from sklearn.metrics.pairwise import rbf_kernel
 
-from crc3d.classifiers.base import CostClassifier, require_count, require_positive, unit_rows
-from crc3d.classifiers.solvers.residuals import ClassResiduals, gram_residuals, within_classes
+from crc3d.classifiers.base import CostClassifier, require_count, require_positive
+from crc3d.classifiers.solvers.residuals import (
+    ClassResiduals,
+    gram_residuals,
+    unit_rows,
+    within_classes,
+)
 from crc3d.classifiers.solvers.ridge import RidgeCosts, ridge_factor, ridge_inverse
 
 # DSRL2 has no ridge of its own. This one keeps a class with duplicate images solvable.

@@ -6,7 +6,7 @@ diagonal matrix of its row sums and L(A) = D - A.
 
 import numpy as np
 
-from crc3d.classifiers.base import require_count, require_positive, unit_rows
+from crc3d.classifiers.base import require_count, require_positive
 from crc3d.classifiers.solvers.graph_embedding import (
     NO_SCATTER,
     eigenpairs,
@@ -16,6 +16,7 @@ from crc3d.classifiers.solvers.graph_embedding import (
     scatter,
     squared_distances,
 )
+from crc3d.classifiers.solvers.residuals import unit_rows
 from crc3d.classifiers.subspace import SubspaceClassifier
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from crc3d.classifiers.base import CostClassifier, require_count, require_positive, unit_rows
-from crc3d.classifiers.solvers.residuals import class_sums
+from crc3d.classifiers.base import CostClassifier, require_count, require_positive
+from crc3d.classifiers.solvers.residuals import class_sums, unit_rows
 from crc3d.classifiers.solvers.ridge import RidgeCoder
 
 

@@ -6,13 +6,7 @@ Sb and Sw are the scatter matrices between and within classes, n the samples and
 import numpy as np
 from scipy.linalg import solve
 
-from crc3d.classifiers.base import (
-    CostClassifier,
-    require_count,
-    require_positive,
-    require_share,
-    unit_rows,
-)
+from crc3d.classifiers.base import CostClassifier, require_count, require_positive, require_share
 from crc3d.classifiers.solvers.graph_embedding import (
     NULL,
     Span,
@@ -20,7 +14,7 @@ from crc3d.classifiers.solvers.graph_embedding import (
     ratio_directions,
     squared_distances,
 )
-from crc3d.classifiers.solvers.residuals import atom_classes, class_minima
+from crc3d.classifiers.solvers.residuals import atom_classes, class_minima, unit_rows
 
 
 class ProjectionClassifier(CostClassifier):

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from crc3d.classifiers.base import CostClassifier, require_positive, require_share, unit_rows
-from crc3d.classifiers.solvers.residuals import gram_residuals
+from crc3d.classifiers.base import CostClassifier, require_positive, require_share
+from crc3d.classifiers.solvers.residuals import gram_residuals, unit_rows
 from crc3d.classifiers.solvers.ridge import absent_last, lowest_share, ridge_inverse, selected_codes
 from crc3d.errors import UsageError
 

@@ -1,6 +1,8 @@
 """The command line. Each command imports its work only when it runs, so that help is instant."""
 
+import atexit
 import codecs
+import gc
 import io
 import os
 import sys
@@ -23,6 +25,7 @@ from crc3d.cli.reproduce import reproduce
 from crc3d.cli.run import run
 from crc3d.cli.verify import verify
 from crc3d.errors import Crc3dError, Note, UsageError
+from crc3d.runtime import GARBAGE_THRESHOLD
 
 app = typer.Typer(
     help="Pose-invariant face classification. Try: crc3d run ORL theta=2",
@@ -59,6 +62,9 @@ def main() -> None:
     """Exit with 0 when done, 1 on a failure and 2 on a wrong call."""
     # NumPy and SciPy each have an OpenBLAS, whose idle threads would spin on the other's cores.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    # The libraries make a million objects as they load, which each collection would walk through.
+    gc.set_threshold(GARBAGE_THRESHOLD)
+    atexit.register(gc.freeze)
     codecs.register_error("crc3d", _spelled_out)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

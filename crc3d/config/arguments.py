@@ -6,9 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.errors import HydraException
-
 from crc3d.errors import UsageError, note
 
 MOST_COMBINATIONS = 1000
@@ -117,6 +114,9 @@ def _text(text: str) -> str | None:
 
 
 def _parsed(argument: str, text: str) -> list[Any]:
+    from hydra.core.override_parser.overrides_parser import OverridesParser
+    from hydra.errors import HydraException
+
     try:
         override = OverridesParser.create().parse_override(f"key={text}")
         if not override.is_sweep_override():

@@ -7,10 +7,6 @@ from pathlib import Path
 from typing import cast
 
 import numpy as np
-from hydra import compose, initialize_config_module
-from hydra.core.config_store import ConfigStore
-from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from yaml import YAMLError
 
@@ -57,6 +53,11 @@ def compose_groups(dataset: str, *choices: str) -> DictConfig:
         )
         OmegaConf.set_struct(config, True)
         return cast(DictConfig, config)
+    from hydra import compose, initialize_config_module
+    from hydra.core.config_store import ConfigStore
+    from hydra.core.override_parser.types import Quote, QuotedString
+    from hydra.errors import HydraException
+
     ConfigStore.instance().store(name="schema", node=Schema)
     search = ",".join(
         QuotedString(f"file://{folder}", Quote.single).with_quotes() for folder in _folders()[1:]

@@ -1,7 +1,7 @@
 """From trials to results: the stored runs at once, and the rest in parallel."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -19,6 +19,9 @@ from crc3d.storage.files import cache_folder
 
 # Runs that are yet to be computed: a trial and the number of one of its splits.
 Pending = list[tuple[Trial, int]]
+# The same with their photos, all of one data set. It is closed when those take this much memory.
+Batch = list[tuple[Trial, int, DescribedSet]]
+BATCH_BYTES = 256 << 20
 
 
 @dataclass(frozen=True)
@@ -56,9 +59,10 @@ class Runner:
             trial: self._at_once(trial)
             for trial in {t for key, (t, _) in keys.items() if key not in runs}
         }
-        for pending in by_descriptions.values():
-            for index, arrays in self._computed(pending, min(at_once[t] for t, _ in pending)):
-                trial, repeat = pending[index]
+        for batch in self._batches(by_descriptions.values()):
+            most = min(at_once[trial] for trial, _, _ in batch)
+            for index, arrays in self._computed(batch, most):
+                trial, repeat, _ = batch[index]
                 runs[trial.run_keys[repeat]] = Run(**arrays)
                 self._store(trial.run_keys[repeat], arrays)
         for text, count in Counter(str(t) for run in runs.values() for t in run.warnings).items():
@@ -100,21 +104,35 @@ class Runner:
         dimensions = describer.describe(trial.faces.photos[0], None, False)["vectors"].shape[1]
         return classifier.fits_at_once(atoms, dimensions)
 
-    def _computed(self, pending: Pending, most: int) -> Iterator[tuple[int, Arrays]]:
+    def _batches(self, groups: Iterable[Pending]) -> Iterator[Batch]:
+        """Small groups go to the workers together, so that none waits at the end of each."""
+        batch: Batch = []
+        size = 0
+        for pending in groups:
+            if batch and (self.cluster or batch[0][0].faces is not pending[0][0].faces):
+                yield batch
+                batch, size = [], 0
+            described = self.described(pending)
+            batch += [(trial, repeat, described) for trial, repeat in pending]
+            if (size := size + described.training.nbytes + described.queries.nbytes) > BATCH_BYTES:
+                yield batch
+                batch, size = [], 0
+        yield from filter(None, [batch])
+
+    def _computed(self, batch: Batch, most: int) -> Iterator[tuple[int, Arrays]]:
         from crc3d.experiments.evaluation import evaluate
 
-        first = pending[0][0]
-        labels = list(dict.fromkeys(trial.experiment.label() for trial, _ in pending))
+        first, _, described = batch[0]
+        labels = list(dict.fromkeys(trial.experiment.label() for trial, _, _ in batch))
         methods = ", ".join(labels) if len(labels) < 3 else f"{len(labels)} methods"
-        stage, shared = (
-            f"{first.experiment.dataset.name}: {methods}",
-            (self.described(pending), first.faces.codes),
-        )
-        tasks = [(trial.experiment.method, trial.splits[repeat].parts) for trial, repeat in pending]
+        stage, codes = f"{first.experiment.dataset.name}: {methods}", first.faces.codes
         if self.cluster:
-            runs = self.cluster.evaluate(shared, tasks)
+            tasks = [(trial.experiment.method, trial.splits[at].parts) for trial, at, _ in batch]
+            runs = self.cluster.evaluate((described, codes), tasks)
             return self.workers.counted(f"{stage}, on the cluster", runs, len(tasks))
-        arguments = [(method, *shared, split) for method, split in tasks]
+        # Each method's first run leads, so that one worker compiles its kernels for all the others.
+        batch.sort(key=lambda run: run[1] > 0)
+        arguments = [(t.experiment.method, own, codes, t.splits[at].parts) for t, at, own in batch]
         return replace(self.workers, most=most).map(stage, evaluate, arguments)
 
     def _store(self, key: str, run: Arrays) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from crc3d.errors import Crc3dError, UsageError
 from crc3d.face.camera import DISTANCE, PIVOT_AHEAD, Camera, angles
@@ -35,6 +34,7 @@ DENSE_PRIOR = 30.0
 # In square pixels. It is what eos assumes, so a model fits alike in either format.
 LANDMARK_VARIANCE = 3.0
 ITERATIONS = 2
+RECENT_FITS = 64
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,7 @@ class Shapes:
     def __init__(self, file: Path) -> None:
         if not zipfile.is_zipfile(file):
             raise ValueError("it is not an .npz file")
-        with zipfile.ZipFile(file) as archive:
-            others = set(archive.namelist()) - {f"{name}.npy" for name in self.ARRAYS}
-        stored = read_npz(file, skip=others)
+        stored = read_npz(file, self.ARRAYS.__contains__)
         if missing := [name for name in self.ARRAYS if name not in stored]:
             raise ValueError(f"it lacks {', '.join(missing)}")
         arrays = [stored[name].astype(float) for name in self.ARRAYS]
@@ -109,8 +107,8 @@ def without_perspective(points: np.ndarray) -> np.ndarray:
 class FaceModel:
     """`mean` (m, 3) is the mean face in head space, and `triangles` (t, 3) join its vertices.
 
-    `vertex_of` takes an iBUG landmark to its vertex, and `mirror` (m,) takes each vertex to the one
-    nearest to its mirror point. In a `dense` model, vertex i is the mesh's point i.
+    `vertex_of` takes an iBUG landmark to its vertex. In a `dense` model, vertex i is the mesh's
+    point i.
     """
 
     def __init__(self, files: ModelFiles) -> None:
@@ -131,11 +129,13 @@ class FaceModel:
         self._unit = float(np.linalg.norm(right - left))
         self._origin = (left + right) / 2 + [0, 0, PIVOT_AHEAD * self._unit]
         self.mean = (mean - self._origin) / self._unit
-        self.mirror = KDTree(self.mean).query(self.mean * [-1, 1, 1])[1]
         self.dense = len(mean) == MESH_COUNT and all(
             MESH_IBUG[at] == vertex for at, vertex in self.vertex_of.items()
         )
         self.surround = Surround(self.mean, self.triangles)
+        # A fused method and a gallery each fit a face several times in a row.
+        self._recent_fits = functools.lru_cache(RECENT_FITS)(self._fit)
+        self._grams: dict[int, np.ndarray] = {}
 
     def fit(self, landmarks: np.ndarray) -> Fit:
         """Fit pose, identity and any expression to landmarks, in pixels of any scale.
@@ -144,6 +144,10 @@ class FaceModel:
         `dense` takes iBUG's points from a mesh.
         """
         points = usable_points(landmarks)
+        return self._recent_fits(points.tobytes(), len(points))
+
+    def _fit(self, content: bytes, count: int) -> Fit:
+        points = np.frombuffer(content).reshape(count, -1)
         marks = ibug_subset(points)
         centre = marks.mean(axis=0)
         spread = np.linalg.svd((marks - centre)[:, :2], compute_uv=False)
@@ -155,7 +159,10 @@ class FaceModel:
         origin, unit = self._origin, self._unit
         offset = (scale * turn[:2] @ origin + shift[:2]) * [1, -1]
         camera = Camera(turn, scale * unit / zoom, centre[:2] + offset / zoom)
-        return Fit((vertices - origin) / unit, camera, *angles(turn))
+        vertices = (vertices - origin) / unit
+        for shared in (vertices, camera.rotation, camera.centre):
+            shared.flags.writeable = False
+        return Fit(vertices, camera, *angles(turn))
 
     def _solve(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, float, np.ndarray]:
         """The vertices (m, 3), rotation (3, 3), scale and shift (d,) that explain (n, d) points.
@@ -180,7 +187,8 @@ class FaceModel:
         ridge = LANDMARK_VARIANCE * prior * np.eye(shapes.modes.shape[2])
         vertices, modes = shapes.mean, shapes.modes[used]
         design = modes.reshape(3 * len(modes), len(ridge))
-        gram = design.T @ design
+        if (gram := self._grams.get(len(design))) is None:
+            gram = self._grams[len(design)] = design.T @ design
         for _ in range(ITERATIONS):
             turn, scale, shift = pose_of(vertices[used], points)
             # In the model's own axes. With depths, the pose then leaves the Gram matrix as it is.

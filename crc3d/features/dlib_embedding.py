@@ -8,8 +8,8 @@ import numpy as np
 
 from crc3d.errors import UsageError
 from crc3d.features.dlib_network import SIDE, to_onnx
-from crc3d.runtime.networks import open_session
-from crc3d.runtime.threads import allowed_threads
+from crc3d.runtime.networks import converted, open_session
+from crc3d.runtime.threads import map_query_blocks
 from crc3d.storage.downloads import Download
 
 WEIGHTS = Download(
@@ -39,14 +39,20 @@ class DlibEmbedding:
                 f"dlib's network takes views of {SIDE}x{SIDE} pixels, not {height}x{width}. "
                 f"Set frame.height={SIDE} frame.width={SIDE}."
             )
-        session = _session(WEIGHTS.locate(), allowed_threads())
-        planes = views.reshape(len(views), SIDE, SIDE, -1).transpose(0, 3, 1, 2)
-        planes = np.broadcast_to(planes, (len(views), 3, SIDE, SIDE))
-        batches = (planes[start : start + BATCH] for start in range(0, len(views), BATCH))
-        inputs = ({"input": np.ascontiguousarray(batch, np.float32)} for batch in batches)
-        return np.concatenate([session.run(None, each)[0] for each in inputs])
+        session = _session(WEIGHTS.locate())
+
+        def embedded(views: np.ndarray) -> np.ndarray:
+            planes = views.reshape(len(views), SIDE, SIDE, -1).transpose(0, 3, 1, 2)
+            planes = np.broadcast_to(planes, (len(views), 3, SIDE, SIDE))
+            batches = (planes[start : start + BATCH] for start in range(0, len(views), BATCH))
+            inputs = ({"input": np.ascontiguousarray(batch, np.float32)} for batch in batches)
+            return np.concatenate([session.run(None, each)[0] for each in inputs])
+
+        is_many = len(views) > BATCH
+        return np.concatenate(map_query_blocks(embedded, views)) if is_many else embedded(views)
 
 
 @lru_cache(maxsize=1)
-def _session(path: Path, threads: int) -> Any:
-    return open_session(to_onnx(path.read_bytes()), threads)
+def _session(path: Path) -> Any:
+    """On one thread: the network is small, so threads gain more by taking a photo each."""
+    return open_session(converted(to_onnx, path), threads=1)

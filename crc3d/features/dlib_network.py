@@ -3,6 +3,8 @@
 The dlib wheels are built without BLAS, which makes their forward pass several times slower.
 """
 
+from pathlib import Path
+
 import numpy as np
 
 from crc3d.runtime.networks import Graph
@@ -19,12 +21,12 @@ BLOCKS = (
 )
 
 
-def to_onnx(content: bytes) -> bytes:
+def to_onnx(path: Path) -> bytes:
     """The model from (n, 3, 150, 150) RGB, from 0 to 255, to (n, 128).
 
-    `content` must be that of dlib_face_recognition_resnet_model_v1.dat, already verified.
+    `path` must be dlib_face_recognition_resnet_model_v1.dat, already verified.
     """
-    reader, graph = _Reader(content), Graph()
+    reader, graph = _Reader(path.read_bytes()), Graph()
 
     def convolved(maps: str, channels: int, width: int, stride: int) -> str:
         filters, bias = reader.convolution(3, channels, width)

@@ -135,7 +135,7 @@ class Chooser:
         places: dict[str, int] = {}
         labels = np.array([places.setdefault(entry.subject, len(places)) for entry in entries])
         kinds = kinds_of([entry.face for entry in entries])
-        return Scorer(self._scoring, self._templates_of(entries), labels, kinds)
+        return Scorer.of(self._scoring, self._templates_of(entries), labels, kinds)
 
     def _templates_of(self, entries: Faces) -> list[np.ndarray]:
         new = [entry for entry in entries if entry not in self._templates]

@@ -18,7 +18,6 @@ from crc3d.gallery.enrolling import empty_contents, entries_of, is_stale, up_to_
 from crc3d.gallery.recipe import DEFAULT_METHOD, Recipe
 from crc3d.gallery.sources import Source, each_source, labelled_photos
 from crc3d.gallery.store import Store
-from crc3d.method.classifying import Classifier
 from crc3d.runtime.workers import Workers
 
 KILLS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
@@ -86,6 +85,8 @@ class Enroller:
             recipe, notes = Recipe.converted(self.asked, before.arguments, self.trust)
         else:
             recipe, notes = self.recipe_of(before), []
+        from crc3d.method.classifying import Classifier
+
         Classifier(recipe.method)  # A wrong parameter fails now, and not at the first query.
         held = before or empty_contents(recipe)
         with _scratch_folder() as scratch:

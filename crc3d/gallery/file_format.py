@@ -8,7 +8,6 @@ they only save time, and a reader may ignore them.
 import json
 import math
 import re
-import zipfile
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,7 +17,7 @@ from crc3d.data.images import Box
 from crc3d.errors import Crc3dError, UsageError
 from crc3d.face.landmarks import LANDMARK_COUNT, Face
 from crc3d.gallery.contents import POINT_TYPE, Contents, EnrolledPhoto
-from crc3d.storage.cache import Arrays
+from crc3d.storage.cache import Arrays, read_npz
 
 FORMAT = 2
 HEADER = "gallery"
@@ -77,7 +76,8 @@ def load(file: IO[bytes], path: Path) -> Contents:
         raise not_a_gallery(path)
     file.seek(0)
     try:
-        arrays = _members(file, of_fit=False)
+        # The fit is read apart, so that damage to it loses nobody.
+        arrays = read_npz(file, lambda name: not name.startswith(FIT))
         header = json.loads(arrays[HEADER].tobytes())
         if header["format"] > FORMAT:
             raise Crc3dError(
@@ -96,7 +96,8 @@ def load(file: IO[bytes], path: Path) -> Contents:
 def load_fit(file: IO[bytes]) -> Arrays:
     """The arrays that `dump` was given as `fit`, or none if any of them is damaged."""
     try:
-        return _members(file, of_fit=True)
+        arrays = read_npz(file, lambda name: name.startswith(FIT))
+        return {name.removeprefix(FIT): array for name, array in arrays.items()}
     except ValueError:
         return {}
 
@@ -104,21 +105,6 @@ def load_fit(file: IO[bytes]) -> Arrays:
 def not_a_gallery(path: Path) -> Crc3dError:
     """The error for a file or folder of another kind."""
     return Crc3dError(f"{path} is not a crc3d gallery, and was left as it is. Name another file.")
-
-
-def _members(file: IO[bytes], of_fit: bool) -> Arrays:
-    """The fit's arrays or all the others, so that neither is lost to damage in the other."""
-    arrays = {}
-    try:
-        with zipfile.ZipFile(file) as archive:
-            for name in (n for n in archive.namelist() if n.startswith(FIT) == of_fit):
-                with archive.open(name) as member:
-                    array = np.lib.format.read_array(member, allow_pickle=False)
-                    member.read()  # A checksum is verified only at the member's end.
-                arrays[name.removeprefix(FIT).removesuffix(".npy")] = array
-    except Exception as error:  # Damage can raise any parser's own error.
-        raise ValueError(str(error)) from error
-    return arrays
 
 
 def _from_format_1(header: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:

@@ -4,20 +4,21 @@ The gallery's own file keeps the arrays, so that a copy, a move or a deletion ta
 any change drops them. They carry a digest of the photos, the settings and the code that made them.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
-from crc3d.classifiers.bands import BandCRC
-from crc3d.classifiers.crc import SumCRC
+from crc3d.classifiers.solvers.residuals import unit_rows
+from crc3d.classifiers.solvers.summing import BandSums, Sums
 from crc3d.config.specs import MethodSpec
 from crc3d.gallery.calibration import FEWEST_FOR_IMPOSTORS, calibration_of
 from crc3d.gallery.contents import Contents
 from crc3d.gallery.matcher import Ranker, Scorer, Scoring, kinds_of
 from crc3d.gallery.recipe import Recipe
-from crc3d.method.classifying import Classifier, FittedMethod
 from crc3d.method.describing import PARTNER, Described
+from crc3d.method.fitted import FittedMethod
 from crc3d.storage.cache import Arrays
 from crc3d.storage.code import code_digest
 from crc3d.storage.digests import digest_of
@@ -25,10 +26,8 @@ from crc3d.storage.digests import digest_of
 # Fewer photos are fitted about as fast as their fit is read.
 FEWEST_PHOTOS = 50
 # These hold nothing but arrays once fitted. A gallery with another classifier is fitted on opening.
-STORABLE = (SumCRC, BandCRC)
-SCORER_ARRAYS = ("people", "photos_a_person", "shares", "apart", "impostor_scores")
-WHOLE = "whole"
-T = TypeVar("T")
+STORABLE: dict[str, Any] = {"crc3d.SumCRC": Sums, "crc3d.BandCRC": BandSums}
+SCORER_ARRAYS = ("people", "photos_a_person", "shares", "impostor_scores")
 
 
 @dataclass(frozen=True)
@@ -44,9 +43,9 @@ class Fit:
         entries, places = contents.entries, {name: at for at, name in enumerate(contents.people)}
         enrolled = Described.join(range(len(entries)), [entry.description for entry in entries])
         labels = np.array([places[entry.subject] for entry in entries])
-        ranker, scoring = Ranker(recipe.method, enrolled, labels), _scoring(recipe)
+        ranker, scoring = Ranker.of(recipe.method, enrolled, labels), _scoring(recipe)
         kinds = kinds_of([entry.face for entry in entries])
-        return cls(ranker, Scorer(scoring, scoring.templates(enrolled), labels, kinds))
+        return cls(ranker, Scorer.of(scoring, scoring.templates(enrolled), labels, kinds))
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, contents: Contents, recipe: Recipe) -> Self | None:
@@ -55,10 +54,10 @@ class Fit:
             return None
         scoring = _scoring(recipe)
         means = [arrays[f"means.{part}"] for part in range(len(scoring.weights))]
-        learned = {name: arrays[name] for name in SCORER_ARRAYS}
+        people, counts, shares, impostors = (arrays[name] for name in SCORER_ARRAYS)
         return cls(
-            _unfitted(Ranker, fitted=_restored(recipe.method, _under("method.", arrays))),
-            _unfitted(Scorer, scoring=scoring, means=means, **learned),
+            Ranker(_restored(recipe.method, _under("method.", arrays))),
+            Scorer(scoring, people, counts, means, shares, lambda _: impostors),
         )
 
     def as_arrays(self, contents: Contents, recipe: Recipe) -> Arrays:
@@ -77,7 +76,7 @@ def is_worth_storing(contents: Contents, recipe: Recipe) -> bool:
     return (
         is_large
         and len(contents.people) >= FEWEST_FOR_IMPOSTORS
-        and all(type(Classifier(method).estimator) in STORABLE for method in methods)
+        and all(method.classifier["_target_"] in STORABLE for method in methods)
     )
 
 
@@ -93,48 +92,44 @@ def _key(contents: Contents, recipe: Recipe, arrays: Arrays) -> str:
     return digest_of(photos, made_by, sorted(arrays.keys() - {"key"}))
 
 
+@dataclass(frozen=True)
+class _StoredClassifier:
+    """Stands in for a fitted `Classifier`. `directions` is its projection, or is empty."""
+
+    directions: np.ndarray
+    sums: Sums | BandSums
+
+    def costs(self, queries: Described, proportions: Sequence[float]) -> np.ndarray:
+        vectors = queries.pooled().vectors.astype(float)
+        vectors = vectors @ self.directions if self.directions.size else vectors
+        return self.sums.costs(unit_rows(vectors))[None]
+
+
 def _learned(fitted: FittedMethod) -> Arrays:
-    """By `turn/attribute`. Single precision halves the size, and only ranks the people."""
+    """By `classifier/name`. Single precision halves the size, and only ranks the people."""
     arrays = {}
-    for turn, classifier in fitted.by_turn.items() or [(WHOLE, fitted.whole)]:
-        learned = {k: v for k, v in vars(classifier.estimator).items() if k.endswith("_")}
-        for name, value in (learned | {"projection": classifier.directions}).items():
-            array = np.asarray([] if value is None else value)
-            arrays[f"{turn}/{name}"] = array.astype(np.float32) if array.dtype == float else array
-    if fitted.method.partner:
+    classifier: Any
+    for at, classifier in enumerate(fitted.classifiers):
+        projection = np.empty(0) if classifier.directions is None else classifier.directions
+        for name, value in (classifier.estimator.sums_._asdict() | {"pca": projection}).items():
+            array = np.asarray(value)
+            is_double = array.dtype == float and array.ndim
+            arrays[f"{at}/{name}"] = array.astype(np.float32) if is_double else array
+    if fitted.partner:
         arrays |= {PARTNER + name: array for name, array in _learned(fitted.partner).items()}
     return arrays
 
 
 def _restored(method: MethodSpec, arrays: Arrays) -> FittedMethod:
-    def classifier(turn: object) -> Classifier:
-        made = Classifier(method)
-        learned = {
-            name: (array.astype(float) if array.dtype == np.float32 else array)[()]
-            if array.size
-            else None
-            for name, array in _under(f"{turn}/", arrays).items()
-        }
-        made.directions = learned.pop("projection")
-        vars(made.estimator).update({k: v for k, v in learned.items() if k.endswith("_")})
-        return made
-
-    fitted = _unfitted(FittedMethod, method=method, by_turn={})
-    if _under(f"{WHOLE}/", arrays):
-        fitted.whole = classifier(WHOLE)
-    else:
-        fitted.by_turn = {turn: classifier(turn) for turn in method.augment.yaws}
-    if method.partner:
-        fitted.partner = _restored(method.partner, _under(PARTNER, arrays))
-    return fitted
+    classifiers: list[_StoredClassifier] = []
+    while own := _under(f"{len(classifiers)}/", arrays):
+        directions = own.pop("pca")
+        classifiers += [
+            _StoredClassifier(directions, STORABLE[method.classifier["_target_"]](**own))
+        ]
+    partner = _restored(method.partner, _under(PARTNER, arrays)) if method.partner else None
+    return FittedMethod(method, classifiers, partner)
 
 
 def _under(prefix: str, arrays: Arrays) -> Arrays:
     return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
-
-
-def _unfitted(kind: type[T], **attributes: Any) -> T:
-    """An instance made without its constructor, which would fit it."""
-    instance = object.__new__(kind)
-    vars(instance).update(attributes)
-    return instance

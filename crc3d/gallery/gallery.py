@@ -185,7 +185,8 @@ class Gallery:
             if not contents.entries:
                 raise Crc3dError(f"The gallery {self.path} holds nobody. Enrol somebody first.")
             recipe = self._recipe(contents)
-            self._fitted = contents, Identifier(contents, recipe, self._fit(contents, recipe))
+            fit = self._fit(contents, recipe)
+            self._fitted = contents, Identifier(contents, recipe, fit, self._workers.jobs)
         return self._fitted[1]
 
     def _fit(self, contents: Contents, recipe: Recipe) -> Fit:

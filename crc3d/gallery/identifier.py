@@ -1,9 +1,10 @@
 """A gallery's contents, made ready to answer queries."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from crc3d.data.images import Box
 from crc3d.errors import Crc3dError, UsageError
@@ -15,9 +16,12 @@ from crc3d.gallery.fit import Fit
 from crc3d.gallery.recipe import Recipe
 from crc3d.gallery.sources import Query, read_query
 from crc3d.method.describing import Described
+from crc3d.runtime.threads import map_in_threads
 from crc3d.storage.cache import Arrays
 
 Status = Literal["match", "unknown", "no_face", "unreadable"]
+# Yaw, pitch and roll.
+Angles = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
@@ -81,43 +85,69 @@ class Request:
         require_far(self.far)
 
 
+class _Seen(NamedTuple):
+    """What one image shows, face by face, or why it cannot be read."""
+
+    faces: list[Face]
+    angles: list[Angles]
+    descriptions: list[Arrays]
+    error: str | None = None
+
+
 class Identifier:
     """`contents` must be up to date with `recipe`, and hold somebody. `fit` is theirs, if known."""
 
-    def __init__(self, contents: Contents, recipe: Recipe, fit: Fit | None = None) -> None:
+    def __init__(
+        self, contents: Contents, recipe: Recipe, fit: Fit | None = None, jobs: int | None = None
+    ) -> None:
         self._recipe = recipe
         self._calibration = calibration_of(recipe)
         self._names = list(contents.people)
         self.fit = fit or Fit.of(contents, recipe)
+        # Only the presets are known to be safe in threads.
+        self._threads = (
+            1 if self._calibration is None else jobs if jobs and jobs > 0 else sys.maxsize
+        )
+        self._is_loaded = False
 
     def answer(
         self, block: Sequence[tuple[str | None, Query]], request: Request
     ) -> list[Identification]:
         """The block's faces meet the gallery in one matrix product."""
-        thresholds, describer = self._thresholds(request), self._recipe.describer
-        found: list[list[Face]] = [[] for _ in block]
-        errors, descriptions = {}, []
-        for index, (_, query) in enumerate(block):
-            try:
-                photo = read_query(query)
-            except UsageError:
-                raise
-            except Crc3dError as error:
-                errors[index] = str(error)
-                continue
-            [found[index]] = describer.all_faces([photo])
-            descriptions += [describer.describe(photo, face, False) for face in found[index]]
-        ranked = iter(self._ranked(descriptions, request.top))
+        thresholds, queries = self._thresholds(request), [query for _, query in block]
+        # The first photo loads the models, which several threads would each do.
+        seen = [self._seen(queries.pop(0))] if queries and not self._is_loaded else []
+        seen += map_in_threads(self._seen, queries, self._threads)
+        self._is_loaded |= any(each.faces for each in seen)
+        ranked = iter(self._ranked([d for each in seen for d in each.descriptions], request.top))
         answers = []
-        for index, ((path, _), faces) in enumerate(zip(block, found, strict=True)):
-            if decided := _named_once([self._decided(f, next(ranked), thresholds) for f in faces]):
+        for (path, _), (faces, angles, _, error) in zip(block, seen, strict=True):
+            posed = zip(faces, angles, strict=True)
+            if decided := _named_once([_decided(*p, next(ranked), thresholds) for p in posed]):
                 main = decided[0]
                 verdict = main.status, main.label, main.score, main.threshold, main.matches
                 answers.append(Identification(path, *verdict, faces=decided))
             else:
-                status: Status = "unreadable" if index in errors else "no_face"
-                answers.append(Identification(path, status, error=errors.get(index)))
+                answers.append(
+                    Identification(path, "unreadable" if error else "no_face", error=error)
+                )
         return answers
+
+    def _seen(self, query: Query) -> _Seen:
+        try:
+            photo = read_query(query)
+        except UsageError:
+            raise
+        except Crc3dError as error:
+            return _Seen([], [], [], str(error))
+        describer = self._recipe.describer
+        assert describer.views.model is not None
+        seen, model = _Seen(describer.all_faces([photo])[0], [], []), describer.views.model
+        for face in seen.faces:
+            seen.descriptions.append(describer.describe(photo, face, False))
+            fit = load_face_model(model).fit(face.landmarks)
+            seen.angles.append((float(fit.yaw), float(fit.pitch), float(fit.roll)))
+        return seen
 
     def _ranked(self, descriptions: list[Arrays], top: int) -> list[list[Match]]:
         if not descriptions:
@@ -137,16 +167,15 @@ class Identifier:
         limits = self._calibration.thresholds(self.fit.scorer, request.far).tolist()
         return dict(zip(self._names, limits, strict=True))
 
-    def _decided(
-        self, face: Face, matches: list[Match], thresholds: dict[str, float | None]
-    ) -> IdentifiedFace:
-        model, best = self._recipe.describer.views.model, matches[0]
-        assert model is not None
-        fit, threshold = load_face_model(model).fit(face.landmarks), thresholds[best.label]
-        place = face.box, float(fit.yaw), float(fit.pitch), float(fit.roll)
-        if threshold is None or best.score >= threshold:
-            return IdentifiedFace(*place, "match", best.label, best.score, threshold, matches)
-        return IdentifiedFace(*place, "unknown", None, best.score, threshold, matches)
+
+def _decided(
+    face: Face, angles: Angles, matches: list[Match], thresholds: dict[str, float | None]
+) -> IdentifiedFace:
+    best = matches[0]
+    threshold, place = thresholds[best.label], (face.box, *angles)
+    if threshold is None or best.score >= threshold:
+        return IdentifiedFace(*place, "match", best.label, best.score, threshold, matches)
+    return IdentifiedFace(*place, "unknown", None, best.score, threshold, matches)
 
 
 def _named_once(faces: list[IdentifiedFace]) -> list[IdentifiedFace]:

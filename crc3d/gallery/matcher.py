@@ -10,18 +10,18 @@ query's mean similarity to the next people after the most similar one, and basel
 strangers. A shared studio, light or pose raises the similarity to everybody, and so cancels.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
-from crc3d.classifiers.base import unit_rows
+from crc3d.classifiers.solvers.residuals import unit_rows
 from crc3d.config.specs import MethodSpec
 from crc3d.face.landmarks import OUTER_EYE_CORNERS, Face, ibug_subset, usable_points
-from crc3d.method.classifying import SIDE_SPREAD, Classifier, FittedMethod
 from crc3d.method.describing import Described, rank_within_class
+from crc3d.method.fitted import SIDE_SPREAD, FittedMethod
 
 RIVALS = 9
 ENOUGH_IMPOSTORS = 1000
@@ -101,24 +101,42 @@ class Scoring:
         ]
 
 
+@dataclass(frozen=True, eq=False)
 class Scorer:
-    """Scores templates against people, who are numbered as in `people`.
+    """Scores templates against `people`, whose `means` it holds for each part of a template.
 
-    `labels` and `kinds` are those of each enrolled photo. `shares` (people, KINDS) tells how a
-    person's photos divide. People whose faces are mostly of another kind than the gallery's are
-    `apart`, and scored as if alone: a blurred face leads sharp ones for every blurred stranger.
+    `shares` (people, KINDS) tells how a person's photos divide. `impostors` gives the
+    `impostor_scores` when they are first needed.
     """
 
-    def __init__(
-        self, scoring: Scoring, templates: list[np.ndarray], labels: np.ndarray, kinds: np.ndarray
-    ) -> None:
-        self.scoring, self._templates = scoring, templates
-        self.people, self._places, self.photos_a_person = np.unique(
-            labels, return_inverse=True, return_counts=True
+    scoring: Scoring
+    people: np.ndarray
+    photos_a_person: np.ndarray
+    means: list[np.ndarray]
+    shares: np.ndarray
+    impostors: Callable[["Scorer"], np.ndarray]
+
+    @classmethod
+    def of(
+        cls, scoring: Scoring, templates: list[np.ndarray], labels: np.ndarray, kinds: np.ndarray
+    ) -> Self:
+        """`labels` and `kinds` are those of each enrolled photo."""
+        people, places, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        photos = np.split(np.argsort(places, kind="stable"), counts.cumsum()[:-1])
+        *means, shares = (
+            np.array([rows[own].mean(axis=0) for own in photos])
+            for rows in [*templates, np.eye(len(KINDS))[kinds]]
         )
-        self.means = [unit_rows(self._means_of(part)) for part in templates]
-        self.shares = self._means_of(np.eye(len(KINDS))[kinds])
-        self.apart = self.shares.argmax(axis=1) != self.shares.sum(axis=0).argmax()
+        impostors = partial(cls._left_out, templates=templates, places=places)
+        return cls(scoring, people, counts, [*map(unit_rows, means)], shares, impostors)
+
+    @property
+    def apart(self) -> np.ndarray:
+        """Who is scored as if alone, for faces mostly of another kind than the gallery's.
+
+        A blurred face leads sharp ones for every blurred stranger.
+        """
+        return self.shares.argmax(axis=1) != self.shares.sum(axis=0).argmax()
 
     def scores(self, templates: list[np.ndarray]) -> np.ndarray:
         """Of shape (queries, people)."""
@@ -131,19 +149,16 @@ class Scorer:
 
         They show how alike the faces are among which this gallery was photographed.
         """
-        order = np.arange(len(self._places))
-        asked = order[rank_within_class(self._places, order) < IMPOSTOR_PHOTOS_A_PERSON]
+        return self.impostors(self)
+
+    def _left_out(self, templates: list[np.ndarray], places: np.ndarray) -> np.ndarray:
+        order = np.arange(len(places))
+        asked = order[rank_within_class(places, order) < IMPOSTOR_PHOTOS_A_PERSON]
         asked = asked[:: -(-len(asked) // ENOUGH_IMPOSTORS)]
-        similarity = self._similarity([part[asked] for part in self._templates])
-        is_other = self._places[asked, None] != np.arange(len(self.people))
+        similarity = self._similarity([part[asked] for part in templates])
+        is_other = places[asked, None] != np.arange(len(self.people))
         others = similarity[is_other].reshape(len(asked), -1)
         return (others - self._discount(others)).max(axis=1)
-
-    def _means_of(self, rows: np.ndarray) -> np.ndarray:
-        parts = np.split(
-            np.argsort(self._places, kind="stable"), self.photos_a_person.cumsum()[:-1]
-        )
-        return np.array([rows[part].mean(axis=0) for part in parts])
 
     def _similarity(self, templates: list[np.ndarray]) -> np.ndarray:
         parts = zip(self.scoring.weights, templates, self.means, strict=True)
@@ -156,17 +171,24 @@ class Scorer:
         return self.scoring.rivalry * (1 - 1 / people) * (rivals - self.scoring.baseline)
 
 
+@dataclass(frozen=True)
 class Ranker:
-    """The method itself, fitted on `enrolled`. `labels[i]` is the person in photo i."""
+    """The method itself, which a gallery of one person has no need of."""
 
-    def __init__(self, method: MethodSpec, enrolled: Described, labels: np.ndarray) -> None:
+    fitted: FittedMethod | None
+
+    @classmethod
+    def of(cls, method: MethodSpec, enrolled: Described, labels: np.ndarray) -> Self:
+        """Fitted on `enrolled`. `labels[i]` is the person in photo i."""
+        from crc3d.method.classifying import Classifier
+
         for spec, rows in [(method, enrolled), (method.partner, enrolled.partner)]:
             if spec and rows:
                 # Halves have a dictionary for each turn.
                 fits = len(spec.augment.yaws) if "poses" in rows.arrays else 1
                 Classifier(spec).fits_at_once(len(rows.vectors) // fits, rows.vectors.shape[1])
         is_alone = len(np.unique(labels[enrolled.owners])) == 1
-        self.fitted = None if is_alone else FittedMethod(method, enrolled, labels)
+        return cls(None if is_alone else FittedMethod.fit(method, enrolled, labels))
 
     def best(self, queries: Described, top: int = 1) -> np.ndarray:
         """The best people's places among the sorted labels, of shape (query photos, top)."""

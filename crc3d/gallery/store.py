@@ -3,10 +3,8 @@
 import os
 import stat
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
-
-from filelock import FileLock
 
 from crc3d.errors import Crc3dError, UsageError
 from crc3d.gallery import file_format
@@ -60,7 +58,7 @@ class Store:
         with ExitStack() as stack:
             with self._explained():
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-                stack.enter_context(FileLock(self._beside("lock")))
+                stack.enter_context(self._lock())
             # An inode may be used again within one tick of the clock, so a writer trusts no memo.
             self._memo = None
             yield
@@ -81,7 +79,7 @@ class Store:
             status = self.path.stat()
             is_mine = not hasattr(os, "geteuid") or status.st_uid == os.geteuid()
             if memo and memo[1] is contents and is_mine and status.st_mode & stat.S_IWUSR:
-                with FileLock(self._beside("lock"), timeout=0):
+                with self._lock(timeout=0):
                     if _version(self.path.stat()) == memo[0]:
                         self.write(contents, fit)
 
@@ -103,6 +101,11 @@ class Store:
                 draft.unlink(missing_ok=True)
         _sync_folder(self.path.parent)
         self._memo = _version(self.path.stat()), contents
+
+    def _lock(self, timeout: float = -1) -> AbstractContextManager[object]:
+        from filelock import FileLock  # A reader never needs it.
+
+        return FileLock(self._beside("lock"), timeout=timeout)
 
     def _beside(self, suffix: str) -> Path:
         return self.path.with_name(f".{self.path.name}.{suffix}")

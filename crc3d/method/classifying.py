@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +9,8 @@ import psutil
 from sklearn.base import is_regressor
 from sklearn.utils.validation import has_fit_parameter
 
-from crc3d.classifiers.base import CostClassifier, EliminatingClassifier, unit_rows
+from crc3d.classifiers.base import CostClassifier, EliminatingClassifier
+from crc3d.classifiers.solvers.residuals import unit_rows
 from crc3d.config.plugins import instantiate
 from crc3d.config.specs import MethodSpec
 from crc3d.errors import Crc3dError, UsageError
@@ -19,12 +19,6 @@ from crc3d.method.describing import Described
 from crc3d.storage.cache import Arrays
 
 GIB = 2**30
-# In degrees. A training half that the photo turns further away than this is left out.
-FARTHEST_YAW = 25
-# A query is best met at MEETING_YAW plus this share of its own yaw, give or take the spread.
-MEETING_YAW, MEETING_SHARE, TURN_SPREAD = 15, 0.6, 20
-# The width of the logistic by which a query's far half fades out.
-SIDE_SPREAD = 12
 
 
 class Classifier:
@@ -46,8 +40,9 @@ class Classifier:
 
     def fit(self, training: Described, labels: np.ndarray) -> Self:
         """`labels[i]` is the class of photo i."""
-        vectors = unit_rows(training.vectors.astype(np.float64))
+        vectors = training.vectors
         if self.method.pca and self.method.pca < vectors.shape[1]:
+            vectors = unit_rows(vectors.astype(np.float64))
             self.directions = leading_directions(vectors, self.method.pca)
         self.estimator.fit(self._projected(vectors), labels[training.owners], **_extras(training))
         return self
@@ -75,52 +70,6 @@ class Classifier:
 
     def _projected(self, vectors: np.ndarray) -> np.ndarray:
         return vectors if self.directions is None else vectors @ self.directions
-
-
-class FittedMethod:
-    """A method's classifiers: one, or one for each turn of its halves; and those of its partner."""
-
-    def __init__(self, method: MethodSpec, training: Described, labels: np.ndarray) -> None:
-        self.method, self.by_turn = method, {}
-        if "poses" in training.arrays:
-            turns, yaws = training.arrays["poses"].T
-            for turn in method.augment.yaws:
-                shown = _halves(training, (turns == turn) & (yaws > -FARTHEST_YAW))
-                self.by_turn[turn] = Classifier(method).fit(shown, labels)
-        else:
-            self.whole = Classifier(method).fit(training, labels)
-        if method.partner and training.partner:
-            self.partner = FittedMethod(method.partner, training.partner, labels)
-
-    def costs(self, queries: Described, proportions: Sequence[float]) -> np.ndarray:
-        """Of shape (proportions, query photos, classes)."""
-        costs = (self._by_pose if self.by_turn else self.whole.costs)(queries, proportions)
-        if self.method.partner and queries.partner:
-            partners = self.partner.costs(queries.partner, self.method.partner.proportions[:1])
-            costs = costs + self.method.fuse.weight * partners
-        return costs
-
-    def _by_pose(self, queries: Described, proportions: Sequence[float]) -> np.ndarray:
-        """A mean over each photo's views: most for the half shown, at a turn near its own."""
-        turns, yaws = queries.arrays["poses"].T
-        nearness = np.exp(
-            -0.5 * ((MEETING_YAW + MEETING_SHARE * abs(yaws) - turns) / TURN_SPREAD) ** 2
-        )
-        weights = nearness / (1 + np.exp(-yaws / SIDE_SPREAD))
-        _, photos = np.unique(queries.owners, return_inverse=True)
-        weights /= np.bincount(photos, weights)[photos]
-        total: Any = 0
-        for turn, classifier in self.by_turn.items():
-            rows = turns == turn
-            halves = replace(_halves(queries, rows), owners=np.arange(rows.sum()))
-            costs = classifier.costs(halves, proportions) * weights[rows, None]
-            total = total + costs[:, ::2] + costs[:, 1::2]
-        return total
-
-
-def _halves(described: Described, chosen: np.ndarray) -> Described:
-    rows = described.rows(chosen)
-    return replace(rows, arrays={name: a for name, a in rows.arrays.items() if name != "poses"})
 
 
 class _Foreign:

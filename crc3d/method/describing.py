@@ -88,6 +88,11 @@ class Described:
         """The features, of shape (views, dimensions)."""
         return self.arrays["vectors"]
 
+    @property
+    def nbytes(self) -> int:
+        """The size of the features, with the partner's."""
+        return self.vectors.nbytes + (self.partner.nbytes if self.partner else 0)
+
     def pooled(self) -> Self:
         """One row a photo: the mean of its views."""
         photos, starts, counts = np.unique(self.owners, return_index=True, return_counts=True)
@@ -237,8 +242,11 @@ class Describer:
     ) -> list[Arrays]:
         """`describe` for each photo and its face."""
         own_training = training and self.views.augments
+        # A query is not turned, so it is the same to a method that has no fan.
+        unturned = replace(self.views, augment=replace(self.views.augment, yaws=[]))
+        alike = replace(self, views=unturned) if self.views.augments and not training else self
         keys = [
-            digest_of(self._own_key, photo.key, face and face.landmarks, own_training)
+            digest_of(alike._own_key, photo.key, face and face.landmarks, own_training)
             for photo, face in zip(photos, faces, strict=True)
         ]
         own = self._cached(

@@ -16,7 +16,6 @@ from crc3d.config.specs import NOTHING_TO_HOLD_OUT, MethodSpec
 from crc3d.data.faces import Photo
 from crc3d.data.loading import as_photos
 from crc3d.errors import UsageError
-from crc3d.method.classifying import FittedMethod
 from crc3d.method.describing import (
     Described,
     DescribedSet,
@@ -25,6 +24,7 @@ from crc3d.method.describing import (
     rank_within_class,
     with_frame,
 )
+from crc3d.method.fitted import FittedMethod
 from crc3d.runtime.workers import Workers
 from crc3d.storage.cache import ArrayCache
 from crc3d.storage.files import cache_folder
@@ -151,7 +151,7 @@ class Method(ClassifierMixin, BaseEstimator):
             rows: Described | None = self._described.training
             rows = self._described.unaligned if faceless else rows
             assert rows is not None
-            self._classifiers[faceless] = FittedMethod(
+            self._classifiers[faceless] = FittedMethod.fit(
                 self.spec_, rows.of(self._train), self._codes
             )
         return self._classifiers[faceless]

@@ -1,10 +1,16 @@
 """Neural networks on ONNX Runtime, which is imported only when one is loaded."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from crc3d.storage.cache import ArrayCache
+from crc3d.storage.code import code_digest
+from crc3d.storage.digests import digest_of, file_digest
+from crc3d.storage.files import cache_folder
 
 OPSET = 13
 IR_VERSION = 7  # the one that came with OPSET; the onnx package's own may be too new to run
@@ -29,6 +35,15 @@ def open_session(model: Path | bytes, threads: int | None = None) -> Any:
     options.log_severity_level = 4  # failures come back as exceptions; do not print them twice
     source = str(model) if isinstance(model, Path) else model
     return onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
+
+
+def converted(convert: Callable[[Path], bytes], path: Path) -> bytes:
+    """The ONNX model that `convert` makes of a file. It is cached, as onnx is slow to import."""
+    cache = ArrayCache(cache_folder() / "networks")
+    key = digest_of(file_digest(path), convert.__name__, code_digest(convert.__module__))
+    if (entry := cache.get(key)) is None:
+        cache.put(key, entry := {"model": np.frombuffer(convert(path), np.uint8)})
+    return entry["model"].tobytes()
 
 
 class Graph:

@@ -1,15 +1,16 @@
-"""Share queries among threads, for solvers whose work on one query is too small for BLAS."""
+"""Sharing queries or photos among threads, where the work on one is too small for BLAS."""
 
 import os
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
 import numpy as np
-import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 from threadpoolctl import ThreadpoolController
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Several blocks a thread even out queries of unequal cost, and let Ctrl-C through sooner.
@@ -20,6 +21,8 @@ THREAD_LIMITS = ("VECLIB_MAXIMUM_THREADS", "OMP_NUM_THREADS")
 
 @cache
 def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
+
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -37,16 +40,22 @@ def allowed_threads() -> int:
     return min([joblib.cpu_count(), *(int(n) for n in limits if n.isdecimal() and int(n))])
 
 
-def map_query_blocks(function: Callable[[np.ndarray], Result], queries: np.ndarray) -> list[Result]:
-    """Call `function` on consecutive blocks of rows, and return its results in order.
+def map_in_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], most: int = sys.maxsize
+) -> list[Result]:
+    """`function(item)` for each item, in order, on at most `most` threads.
 
     It uses as many threads as BLAS is allowed at the moment, and holds BLAS to one thread
     meanwhile. So a worker process that is limited to one thread stays on one core. `function`
     gains only where it releases the GIL.
     """
-    threads = allowed_threads()
-    blocks = np.array_split(queries, max(1, min(len(queries), threads * BLOCKS_PER_THREAD)))
-    if threads == 1:
-        return [function(block) for block in blocks]
+    if not items or (threads := min(allowed_threads(), most)) == 1:
+        return [function(item) for item in items]
     with _blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(function, blocks))
+        return list(pool.map(function, items))
+
+
+def map_query_blocks(function: Callable[[np.ndarray], Result], queries: np.ndarray) -> list[Result]:
+    """`map_in_threads` over consecutive blocks of rows."""
+    count = max(1, min(len(queries), allowed_threads() * BLOCKS_PER_THREAD))
+    return map_in_threads(function, np.array_split(queries, count))

@@ -1,5 +1,6 @@
 """Spreading independent tasks over processes."""
 
+import gc
 import os
 import signal
 import sys
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from crc3d.errors import Crc3dError, UsageError
+from crc3d.runtime import GARBAGE_THRESHOLD
 from crc3d.storage.code import is_users
 
 ITEMS_A_TASK = 32
@@ -51,6 +53,8 @@ class Workers:
         self, stage: str, function: Callable[[Any], Result], items: Sequence[Any]
     ) -> list[Result]:
         """`function(item)` for each of many small items, in order."""
+        if len(items) == 1:  # As a gallery asks, photo by photo. Setting up would take longer.
+            return [function(items[0])]
         starts = range(0, len(items), ITEMS_A_TASK)
         tasks = [(function, items[start : start + ITEMS_A_TASK]) for start in starts]
         workers = self if len(items) >= self.fewest_items else replace(self, jobs=1)
@@ -124,6 +128,7 @@ def _serve(parent: int, surroundings: str) -> None:
     import psutil
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(GARBAGE_THRESHOLD)
 
     def watch() -> None:
         while os.getppid() == parent and psutil.pid_exists(parent):  # Windows keeps the old one

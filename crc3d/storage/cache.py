@@ -1,7 +1,7 @@
 """Reading .npz files, and arrays stored under a key, one file an entry."""
 
 import zipfile
-from collections.abc import Container
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +14,8 @@ from crc3d.storage.files import replacing
 Arrays = dict[str, np.ndarray]
 
 
-def read_npz(file: Path | IO[bytes], skip: Container[str] = ()) -> Arrays:
-    """The arrays of an .npz file by name, but for the members in `skip`, checksums verified.
+def read_npz(file: Path | IO[bytes], wanted: Callable[[str], bool] = bool) -> Arrays:
+    """The arrays of an .npz file by name, checksums verified. Only the `wanted` are opened.
 
     A pickle or any damage raises ValueError. A path that cannot be opened raises OSError.
     """
@@ -24,12 +24,12 @@ def read_npz(file: Path | IO[bytes], skip: Container[str] = ()) -> Arrays:
         try:
             with zipfile.ZipFile(stream) as archive:
                 for name in archive.namelist():
-                    with archive.open(name) as member:
-                        if name.endswith(".npy") and name not in skip:
+                    if name.endswith(".npy") and wanted(name[:-4]):
+                        with archive.open(name) as member:
                             arrays[name[:-4]] = np.lib.format.read_array(member, allow_pickle=False)
-                        # NumPy stops where a header says, and zip checks a member only at its end.
-                        while member.read(1 << 20):
-                            pass
+                            # NumPy stops where a header says, and zip checks a member at its end.
+                            while member.read(1 << 20):
+                                pass
         except Exception as error:  # Damage can raise any decompressor's or parser's own error.
             raise ValueError(str(error) or "it is damaged") from error
     return arrays

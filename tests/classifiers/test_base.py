@@ -3,7 +3,8 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 from crc3d.classifiers import base
-from crc3d.classifiers.base import CostClassifier, EliminatingClassifier, removal_count, unit_rows
+from crc3d.classifiers.base import CostClassifier, EliminatingClassifier, removal_count
+from crc3d.classifiers.solvers.residuals import unit_rows
 from crc3d.errors import UsageError
 
 

@@ -9,9 +9,10 @@ from sklearn.linear_model import Ridge
 from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_limits
 
-from crc3d.classifiers.base import removal_count, unit_rows
+from crc3d.classifiers.base import removal_count
 from crc3d.classifiers.crc import CRC
 from crc3d.classifiers.solvers.elimination.loops import RidgeElimination
+from crc3d.classifiers.solvers.residuals import unit_rows
 from crc3d.errors import UsageError
 
 PROPORTIONS = [tenth / 10 for tenth in range(10)]

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import nnls
 
 from crc3d import CRC, DSRL2, NRC, RCR, KernelCRC, ProCRC, UsageError
-from crc3d.classifiers.base import unit_rows
+from crc3d.classifiers.solvers.residuals import unit_rows
 
 X, LABELS, QUERIES = face_like([3, 1, 4, 2], 30, 5)
 MASKS = np.arange(4)[:, None] == LABELS

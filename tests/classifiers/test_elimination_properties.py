@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from literal_elimination import literal_elimination, ridge_coder
 
 from crc3d import CRC, SRC
-from crc3d.classifiers.base import removal_count, unit_rows
+from crc3d.classifiers.base import removal_count
+from crc3d.classifiers.solvers.residuals import unit_rows
 
 
 @st.composite

@@ -4,7 +4,7 @@ from lasso_reference import face_like
 from numpy.testing import assert_allclose
 
 from crc3d import SLCADL
-from crc3d.classifiers.base import unit_rows
+from crc3d.classifiers.solvers.residuals import unit_rows
 
 
 def top(columns, count):

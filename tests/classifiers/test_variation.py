@@ -6,7 +6,7 @@ from lasso_reference import face_like, reference_lasso
 from numpy.testing import assert_allclose
 
 from crc3d import ESRC, SRC, TPTSR, TwoStepLSRC
-from crc3d.classifiers.base import unit_rows
+from crc3d.classifiers.solvers.residuals import unit_rows
 
 X, LABELS, QUERIES = face_like([3, 1, 4, 2, 3, 3], 40, 6)
 

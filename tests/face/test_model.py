@@ -67,8 +67,7 @@ def test_a_profile_keeps_its_eye_distance(builtin):
 
 
 def test_the_built_in_model_is_symmetric_as_the_mesh_is(builtin):
-    np.testing.assert_array_equal(builtin.mirror, MESH_MIRRORED)
-    np.testing.assert_allclose(builtin.mean[builtin.mirror] * [-1, 1, 1], builtin.mean, atol=1e-5)
+    np.testing.assert_allclose(builtin.mean[MESH_MIRRORED] * [-1, 1, 1], builtin.mean, atol=1e-5)
 
 
 @pytest.mark.parametrize("scale", [0.3, 40])

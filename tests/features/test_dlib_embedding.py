@@ -2,6 +2,7 @@ import dlib
 import numpy as np
 import pytest
 import requests
+from threadpoolctl import threadpool_limits
 
 from crc3d.errors import Crc3dError, UsageError
 from crc3d.face.frame import resized_crop
@@ -29,12 +30,12 @@ def test_embeddings_are_dlibs_own(weights, orl, colour, monkeypatch):
     np.testing.assert_allclose(vectors, [*map(model.compute_face_descriptor, chips)], atol=1e-5)
 
 
-def test_embeddings_do_not_depend_on_the_threads(weights, rng, monkeypatch):
-    views = rng.integers(256, size=(3, 150, 150), dtype=np.uint8)
+def test_embeddings_do_not_depend_on_the_threads(weights, rng):
+    views = rng.integers(256, size=(19, 150, 150), dtype=np.uint8)
     vectors = []
     for threads in (1, 3):
-        monkeypatch.setattr(dlib_embedding, "allowed_threads", lambda threads=threads: threads)
-        vectors.append(DlibEmbedding()(views))
+        with threadpool_limits(threads):
+            vectors.append(DlibEmbedding()(views))
     np.testing.assert_array_equal(*vectors)
 
 

@@ -6,7 +6,7 @@ from gallery_photos import enrolled, face, person_folder, save
 from PIL import Image
 
 from crc3d import Gallery, UsageError
-from crc3d.classifiers.base import unit_rows
+from crc3d.classifiers.solvers.residuals import unit_rows
 from crc3d.data.images import pixel_digest
 from crc3d.face.landmarkers.dlib import bundled_landmarks
 from crc3d.face.landmarkers.mesh import bundled_faces
@@ -79,7 +79,9 @@ def test_small_and_turned_faces_must_score_higher():
     for method in STORED.values():
         calibration = Calibration(Scoring(), np.array(method["tables"]), None)
         usual, small, turned, mixed = (
-            calibration.thresholds(Scorer(Scoring(), [np.eye(2)], np.zeros(2), np.array(k)), 0.01)
+            calibration.thresholds(
+                Scorer.of(Scoring(), [np.eye(2)], np.zeros(2), np.array(k)), 0.01
+            )
             for k in ([0, 0], [1, 1], [2, 2], [0, 2])
         )
         assert usual < small and usual < mixed < turned
@@ -91,7 +93,7 @@ def test_a_gallery_of_look_alikes_raises_its_own_threshold(rng):
 
     def measured(likeness):
         vectors = unit_rows(likeness + rng.standard_normal((260, 100)))
-        scorer = Scorer(Scoring(), [vectors[:60]], np.arange(60), np.zeros(60, int))
+        scorer = Scorer.of(Scoring(), [vectors[:60]], np.arange(60), np.zeros(60, int))
         [threshold] = set(calibration.thresholds(scorer, 0.01))
         return threshold, scorer.scores([vectors[60:]]).max(axis=1)
 

@@ -69,12 +69,12 @@ def test_a_fit_that_cannot_be_used_is_made_again_once(tmp_path, fits, monkeypatc
     arrays = store.read_fit()
     if fault == "damaged":
         whole = bytearray(gallery.path.read_bytes())
-        whole[whole.rindex(arrays["method.whole/directions_"][0].tobytes())] ^= 1
+        whole[whole.rindex(arrays["method.0/directions"][0].tobytes())] ^= 1
         gallery.path.write_bytes(whole)
     elif fault == "other code":
         monkeypatch.setattr(fit, "code_digest", lambda name: "edited")
     elif fault == "incomplete":
-        del arrays["method.whole/mean_"]
+        del arrays["method.0/mean"]
         store.write(store.existing(), arrays)
     else:
         store.write(store.existing(), Store(made(tmp_path, people=13).path).read_fit())

@@ -41,13 +41,16 @@ def lasso_codes(gram: np.ndarray, correlations: np.ndarray, lam: float) -> np.nd
         codes, state = np.zeros(block.shape), empty_active_set(len(gram))
         for code, query in zip(codes, block, strict=True):
             state.closed[:] = False
-            size = optimise(problem, query, state, 0, 0, 0)
+            size = _optimise(problem, query, state, 0, 0, 0)
             if size < 0:
                 raise not_converged(lam)
             code[state.members[:size]] = state.vectors[VALUES, :size]
         return codes
 
     return np.concatenate(map_query_blocks(code_block, correlations))
+
+
+_optimise = entry_point(optimise)
 
 
 def not_converged(lam: float) -> Crc3dError:

@@ -13,7 +13,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from crc3d.classifiers.solvers.lasso_factor import delete_column, solve_lower, solve_upper
-from crc3d.runtime.compilation import OPTIONS, entry_point, kernel, padded_zeros
+from crc3d.runtime.compilation import OPTIONS, kernel, padded_zeros
 
 # A hundredth of what `lasso_codes` promises, which leaves room for rounding in the active atoms.
 KKT_TOLERANCE = 1e-12
@@ -67,7 +67,7 @@ def empty_active_set(atoms: int) -> ActiveSet:
     )
 
 
-@entry_point
+@kernel
 def optimise(
     problem: Problem, correlations: np.ndarray, state: ActiveSet, size: int, start: int, stop: int
 ) -> int:

@@ -1,4 +1,4 @@
-"""Sums, minima and residuals by class for a batch of codes, without rebuilding any image.
+"""Unit rows, and sums, minima and residuals by class for a batch of codes. No image is rebuilt.
 
 ||y - X_k'a_k||^2 = y'y - 2 a_k'b_k + a_k'G_k a_k, where b = Xy and G_k = X_k X_k'.
 """
@@ -11,6 +11,12 @@ import numpy as np
 UNUSED_CLASS_COST = 1e12
 # Classes are taken a few at a time, so that their codes stay in the processor's cache.
 CODES_A_BLOCK = 2**15
+
+
+def unit_rows(rows: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """Scale each row to unit norm. A zero row stays zero."""
+    norms = np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., None]
+    return np.divide(rows, np.where(norms > 0, norms, 1), out=out)
 
 
 def atom_classes(bounds: np.ndarray) -> np.ndarray:

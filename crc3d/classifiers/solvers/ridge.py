@@ -1,15 +1,20 @@
 """Ridge coding: the code a of a query y minimises ||y - X'a||^2 + mu ||a||^2, atoms in X's rows."""
 
+from typing import Any
+
 import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
-from scipy.linalg.blas import dgemm, dsyrk, dtrsm
+from scipy.linalg.blas import get_blas_funcs
 from scipy.linalg.lapack import dposv
 
-from crc3d.classifiers.solvers.residuals import ClassResiduals, class_sums, regularised
+from crc3d.classifiers.solvers.residuals import ClassResiduals, class_sums, regularised, unit_rows
 from crc3d.errors import UsageError
 
 # With more atoms a dimension than this, elimination is faster among the dimensions.
 ATOMS_PER_DIMENSION = 3.5
+# Single precision is twice as fast. It pays from this many values in a dictionary, and from this
+# ridge up it moves a cosine by about 1e-5.
+SINGLE_PRECISION_VALUES, SINGLE_PRECISION_MU = 2**19, 0.01
 
 
 def lost_in_rounding(mu: float) -> UsageError:
@@ -39,33 +44,53 @@ class RidgeCoder:
     """
 
     def __init__(self, atoms: np.ndarray, mu: float, scipy_only: bool = False) -> None:
-        self.atoms = np.ascontiguousarray(atoms, dtype=np.float64)
+        self.atoms = np.ascontiguousarray(atoms)
         self.few_atoms = atoms.shape[0] <= atoms.shape[1]
         if scipy_only:
-            gram = dsyrk(1.0, self.atoms.T, trans=self.few_atoms, lower=True).T
+            gram = self._blas("syrk")(1.0, self.atoms.T, trans=self.few_atoms, lower=True).T
         else:
             gram = atoms @ atoms.T if self.few_atoms else atoms.T @ atoms
         self.factor = ridge_factor(gram, mu)
 
     def correlations(self, rows: np.ndarray) -> np.ndarray:
         """rows @ atoms.T, stored atom by atom, so that a class's part is one run of memory."""
-        return dgemm(1.0, rows.T, self.atoms.T, trans_a=True)
+        return self._blas("gemm")(1.0, rows.T, self.atoms.T, trans_a=True)
 
     def codes(self, queries: np.ndarray, correlations: np.ndarray | None = None) -> np.ndarray:
         """Codes of shape (queries, atoms). Pass the queries' `correlations` if at hand."""
         if not self.few_atoms:
-            return dgemm(1.0, self._solve(queries), self.atoms.T)
+            return self._blas("gemm")(1.0, self._solve(queries), self.atoms.T)
         return self._solve(self.correlations(queries) if correlations is None else correlations)
 
     def summing_directions(self, bounds: np.ndarray) -> np.ndarray:
         """(classes, dimensions): a query's product with row k is the sum of class k's code."""
         if self.few_atoms:
-            return self._solve(np.repeat(np.eye(len(bounds) - 1), np.diff(bounds), 1)) @ self.atoms
+            members = np.eye(len(bounds) - 1, dtype=self.atoms.dtype).repeat(np.diff(bounds), 1)
+            return self._blas("gemm")(1.0, self.atoms.T, self._solve(members), trans_b=True).T
         return self._solve(np.add.reduceat(self.atoms, bounds[:-1]))
 
     def _solve(self, rows: np.ndarray) -> np.ndarray:
-        half = dtrsm(1.0, self.factor, rows, side=1, lower=True, trans_a=True)
-        return dtrsm(1.0, self.factor, half, side=1, lower=True, overwrite_b=True)
+        half = self._blas("trsm")(1.0, self.factor, rows, side=1, lower=True, trans_a=True)
+        return self._blas("trsm")(1.0, self.factor, half, side=1, lower=True, overwrite_b=True)
+
+    def _blas(self, name: str) -> Any:
+        return get_blas_funcs(name, dtype=self.atoms.dtype)
+
+
+def in_working_precision(atoms: np.ndarray, mu: float) -> np.ndarray:
+    """The atoms for `class_directions`: in float32 where that pays and the ridge allows it."""
+    is_rough = atoms.size >= SINGLE_PRECISION_VALUES and mu >= SINGLE_PRECISION_MU
+    return atoms.astype(np.float32) if is_rough else atoms
+
+
+def class_directions(
+    atoms: np.ndarray, bounds: np.ndarray, mu: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The atoms' mean, and the unit `summing_directions` of the atoms less that, at unit norm."""
+    mean = atoms.mean(axis=0, dtype=float).astype(atoms.dtype)
+    centred = atoms - mean
+    coder = RidgeCoder(unit_rows(centred, out=centred), mu, scipy_only=True)
+    return mean, unit_rows(coder.summing_directions(bounds))
 
 
 class RidgeCosts:

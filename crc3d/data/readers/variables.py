@@ -50,8 +50,8 @@ def _npz_variables(path: Path) -> Variables:
                 with archive.open(name) as member:
                     counts[name] = _count(member)
     require_room(sum(counts.values()), path)
-    unread = [name for name, count in counts.items() if not count]
-    return {name.removesuffix(".npy"): np.empty(0) for name in counts} | read_npz(path, unread)
+    arrays = read_npz(path, lambda name: counts[f"{name}.npy"] > 0)
+    return {name.removesuffix(".npy"): np.empty(0) for name in counts} | arrays
 
 
 def _count(file: IO[bytes]) -> int:

@@ -24,7 +24,7 @@ from crc3d.face.landmarkers.search import (
     searched_region,
 )
 from crc3d.face.landmarks import Face
-from crc3d.runtime.networks import for_any_size, from_tflite, open_session
+from crc3d.runtime.networks import converted, for_any_size, from_tflite, open_session
 from crc3d.storage.cache import Arrays, read_npz
 from crc3d.storage.downloads import Download
 from crc3d.storage.files import bundled
@@ -84,8 +84,7 @@ class Mesh:
 
     def known(self, photo: Photo) -> list[Face] | None:
         """The bundled face of an ORL photo; None for any other."""
-        face = bundled_faces().get(photo.digest)
-        return None if face is None else [face]
+        return [bundled_faces()[photo.digest]] if photo.digest in _bundled_digests() else None
 
     def __call__(self, image: AnyImage, box: Box | None = None) -> list[Face]:
         """`image` is a path, a PIL image, or a grey, RGB or RGBA array of any range."""
@@ -131,6 +130,11 @@ def mirror_map() -> np.ndarray:
 
 
 @functools.cache
+def _bundled_digests() -> frozenset[str]:
+    return frozenset(_bundled()["digests"].tolist())
+
+
+@functools.cache
 def _bundled() -> Arrays:
     return read_npz(bundled("orl_meshes.npz"))
 
@@ -142,12 +146,12 @@ def _face(steps: np.ndarray, score: float) -> Face:
 # Both networks are too small to gain from threads, and on one they always give the same answer.
 @functools.cache
 def _detector() -> Any:
-    return open_session(for_any_size(DETECTOR.locate()), threads=1)
+    return open_session(converted(for_any_size, DETECTOR.locate()), threads=1)
 
 
 @functools.cache
 def _mesh_network() -> Any:
-    return open_session(from_tflite(MESH.locate()), threads=1)
+    return open_session(converted(from_tflite, MESH.locate()), threads=1)
 
 
 def _brightened(pixels: np.ndarray) -> np.ndarray:

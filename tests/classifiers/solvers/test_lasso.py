@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from lasso_reference import face_like, reference_lasso
 
-from crc3d.classifiers.base import unit_rows
 from crc3d.classifiers.solvers.lasso import eliminate_lasso, lasso_codes
+from crc3d.classifiers.solvers.residuals import unit_rows
 from crc3d.errors import Crc3dError
 
 

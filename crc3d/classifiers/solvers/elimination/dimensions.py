@@ -154,13 +154,15 @@ class DimensionsForm:
         solutions = np.zeros((*record.errors.shape, size), np.float32)
         block = _Block(targets, *projections, tails, solutions)
         state = _State(
-            aligned_zeros(packed_length(size)),
-            aligned_zeros((size, size)),
-            aligned_zeros((6, size)),
-            *np.empty((2, count)),
-            aligned_zeros((count, size)),
-            *np.empty((2, count)),
-            np.empty(2),
+            matrix=aligned_zeros(packed_length(size)),
+            square=aligned_zeros((size, size)),
+            vectors=aligned_zeros((6, size)),
+            heads=np.empty(count),
+            tails=np.empty(count),
+            anchors=aligned_zeros((count, size)),
+            floors=np.empty(count),
+            ceilings=np.empty(count),
+            estimates=np.empty(2),
         )
         given, at = (_SYRK, self.dictionary, state, block, record), 0
         while (at := _advance(*given, at)) < len(queries) * len(record.slots):

@@ -55,12 +55,13 @@ class RidgeElimination:
         record = Record(slots, removed, paths, np.empty(paths.shape[:2]))
         projections = self.classes.project(queries)
         exact = partial(self._exact, queries, projections)
-        for q, step in self.form.eliminate(queries, projections, record):
-            removed[q, step] = exact(q, removed[q, :step])[0].argmax()
+        with np.errstate(all="ignore"):  # A breakdown is a close call, and is solved afresh.
+            for q, step in self.form.eliminate(queries, projections, record):
+                removed[q, step] = exact(q, removed[q, :step])[0].argmax()
         for slot, stop in enumerate(stops):
             np.put_along_axis(paths[:, slot], removed[:, :stop], np.inf, axis=1)
         best = np.sort(paths, axis=2)[..., :2]
-        is_clear = (np.diff(best) > 2 * record.errors[..., None]).all(axis=2)
+        is_clear = (best[..., 1:] > best[..., :1] + 2 * record.errors[..., None]).all(axis=2)
         is_clear &= (record.errors < KEPT_ERROR) & ~np.isnan(paths).any(axis=2)
         # The float32 error estimates do not cover a division by a small norm.
         for q, slot in np.argwhere(~is_clear | regularise).tolist():
