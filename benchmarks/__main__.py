@@ -1,4 +1,4 @@
-"""Time crc3d against its peers and targets, and print Markdown. Exit with 1 on a miss."""
+"""Time crc3d against its peers and targets, and print Markdown. Exit with 1 on a failure."""
 
 import argparse
 import os
@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from benchmarks import ROOT
-from benchmarks.groups import GROUPS, TARGETS, rows_of
+from benchmarks.groups import EARLIER, GROUPS, TARGETS, rows_of
 from benchmarks.hardware import hardware_line
 from benchmarks.measuring import Bench
 from benchmarks.models import use_empty_cache
@@ -24,25 +24,32 @@ def parse_options() -> argparse.Namespace:
     add("groups", nargs="*", help=f"targets, or any of {', '.join(GROUPS)} (default: all)")
     add("--quick", action="store_true", help="tiny sizes, to see that it runs; judges no target")
     add("--cpu", action="store_true", help="CPU time on one thread, for a busy computer")
+    add(
+        "--against",
+        metavar="COMMIT",
+        help="time whole commands against an earlier commit",
+    )
     add("--write", action="store_true", help="put the tables of a full run in docs/performance.md")
     options = parser.parse_intermixed_args()
     if unknown := set(options.groups) - {"targets", *GROUPS}:
         parser.error(f"There is no group {min(unknown)}. Choose from targets, {', '.join(GROUPS)}.")
-    if options.write and (options.groups or options.quick or options.cpu):
-        parser.error("--write needs a full run. Leave out the groups, --quick and --cpu.")
+    if options.write and (options.groups or options.quick or options.cpu or options.against):
+        parser.error("--write needs a full run. Leave out the groups and the other options.")
     return options
 
 
 def main() -> None:
     options = parse_options()
     asked = {*options.groups, *(TARGETS if "targets" in options.groups else ())} or set(GROUPS)
+    if options.against:
+        asked = {*options.groups, EARLIER}
     if options.cpu:
         os.environ["LOKY_MAX_CPU_COUNT"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     rows, start = [], time.monotonic()
     with tempfile.TemporaryDirectory(prefix="crc3d-bench-") as scratch:
-        bench = Bench(Path(scratch), options.quick, options.cpu)
+        bench = Bench(Path(scratch), options.quick, options.cpu, options.against)
         use_empty_cache(bench.folder())
-        for group in filter(asked.__contains__, GROUPS):
+        for group in filter(asked.__contains__, (*GROUPS, EARLIER)):
             for row in rows_of(group, bench):
                 rows.append(row)
                 print(f"{time.monotonic() - start:4.0f} s  {row}", file=sys.stderr, flush=True)

@@ -35,6 +35,8 @@ class Bench:
     scratch: Path
     quick: bool = False
     cpu: bool = False
+    # The commit that the group `earlier` compares with.
+    against: str | None = None
 
     @property
     def cores(self) -> int:

@@ -57,12 +57,22 @@ def portrait(bench: Bench, size: tuple[int, int]) -> Portrait:
     return Portrait(file, landmarks, bundled_faces()[digest].moved(-corner / zoom, zoom))
 
 
+def group(bench: Bench, people: People, size: tuple[int, int]) -> Path:
+    """A photo of up to twelve of the people, in three rows."""
+    side, photo = size[0] // 4, Image.new("RGB", size, "grey")
+    for at, file in enumerate(sorted(people.folder.glob(f"*/{SHOTS}.jpg"))[:12]):
+        with Image.open(file) as one:
+            photo.paste(one.resize((side, side)), (at % 4 * side, at // 4 * side))
+    photo.save(file := bench.folder() / "group.jpg", quality=QUALITY)
+    return file
+
+
 def usual_and_tenfold(bench: Bench) -> list[People]:
-    return [_people(bench, count) for count in bench.sized((200, 2000), (3, 6))]
+    return [people(bench, count) for count in bench.sized((200, 2000), (3, 6))]
 
 
 @cache
-def _people(bench: Bench, count: int) -> People:
+def people(bench: Bench, count: int) -> People:
     """Each person is one photo, moved, turned and relit a little for each shot.
 
     That costs what real photos cost, and says nothing of accuracy.

@@ -33,11 +33,27 @@ class Finished(NamedTuple):
 
 
 def command(
-    bench: Bench, *words: object, cache: Path | None = None, one_core: bool = False
+    bench: Bench,
+    *words: object,
+    cache: Path | None = None,
+    one_core: bool = False,
+    compiling: bool = False,
+    code: Path | None = None,
 ) -> Finished:
-    """Run `crc3d`, on an empty cache unless one is given."""
-    arguments = ["-m", "crc3d", *map(str, words)]
-    return _python(bench, arguments, {"CRC3D_CACHE": str(cache or bench.folder())}, one_core)
+    """Run `crc3d`, on an empty cache unless one is given.
+
+    With `compiling`, no kernel is compiled yet either. `code` holds another version of the package.
+    """
+    variables = {"CRC3D_CACHE": str(cache or bench.folder())}
+    variables |= {"NUMBA_CACHE_DIR": str(bench.folder())} if compiling else {}
+    variables |= {"PYTHONPATH": str(code)} if code else {}
+    # -P keeps the current folder's package from hiding that one.
+    return _python(bench, ["-P", "-m", "crc3d", *map(str, words)], variables, one_core)
+
+
+def script(bench: Bench, *words: object) -> Finished:
+    """Run a Python file with its arguments."""
+    return _python(bench, ["-P", *map(str, words)], {})
 
 
 def isolated(bench: Bench, work: Callable[[], Value]) -> tuple[Value, int]:

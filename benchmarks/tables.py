@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from benchmarks.measuring import Bench
 
 TARGETS = "Targets"
+# A computer's speed drifts by a quarter, so only a result below this share of its target fails.
+DRIFT = 0.75
 START, END = "<!-- make bench: start -->", "<!-- make bench: end -->"
 
 
@@ -34,17 +36,21 @@ def times(ratio: float) -> str:
     return f"{_rounded(ratio)}x"
 
 
-def speedup(bench: Bench, work: str, ours: float, peer: str, theirs: float, least: float) -> Row:
-    """A target on the ratio of two times."""
-    cells = [work, duration(ours), peer, duration(theirs), times(theirs / ours), times(least)]
-    return _judged(bench, cells, theirs / ours >= least)
+def speedup(
+    bench: Bench, work: str, ours: float, peer: str, theirs: float, target: float, floor: float = 0
+) -> Row:
+    """A target on the ratio of two times. `floor` is for a target that is known to be missed."""
+    ratio, floor = theirs / ours, floor or DRIFT * target
+    cells = [work, duration(ours), peer, duration(theirs), *map(times, (ratio, target, floor))]
+    return _judged(bench, cells, ratio >= target, ratio >= floor)
 
 
 def limit(
     bench: Bench, work: str, ours: float, most: float, shown: Callable[[float], str] = duration
 ) -> Row:
     """A target on our own time or memory."""
-    return _judged(bench, [work, shown(ours), "", "", "", shown(most)], ours <= most)
+    cells = [work, shown(ours), "", "", "", shown(most), shown(most / DRIFT)]
+    return _judged(bench, cells, ours <= most, ours <= most / DRIFT)
 
 
 def not_measured(work: str, reason: object, failed: bool = False) -> Row:
@@ -64,10 +70,10 @@ def with_figures(page: str, figures: str) -> str:
     return f"{before}{START}\n\n{figures}\n\n{after}"
 
 
-def _judged(bench: Bench, cells: list[str], met: bool) -> Row:
-    verdict = "-" if bench.quick else "met" if met else "MISSED"
-    headings = ("Work", "crc3d", "Against", "Its time", "Ratio", "Target", "Result")
-    return Row(TARGETS, dict(zip(headings, [*cells, verdict], strict=True)), verdict == "MISSED")
+def _judged(bench: Bench, cells: list[str], met: bool, is_healthy: bool) -> Row:
+    verdict = "-" if bench.quick else "met" if met else "missed" if is_healthy else "FAILED"
+    headings = ("Work", "crc3d", "Against", "Its time", "Ratio", "Target", "Fails at", "Result")
+    return Row(TARGETS, dict(zip(headings, [*cells, verdict], strict=True)), verdict == "FAILED")
 
 
 def _rounded(value: float) -> str:

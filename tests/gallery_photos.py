@@ -1,5 +1,6 @@
 """ORL's photos as files and galleries. Their landmarks are bundled, so no model is needed."""
 
+import io
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from PIL import Image
 from crc3d import Gallery
 from crc3d.data.orl import orl_images
 from crc3d.face.landmarkers.mesh import Mesh
+from crc3d.gallery.file_format import dump
 from crc3d.gallery.store import Store
 
 BLANK = np.full((120, 100), 128, np.uint8)
@@ -54,3 +56,8 @@ def rewrite(path, **changes):
     store = Store(path)
     with store.locked():
         store.write(replace(store.existing(), **changes))
+
+
+def bytes_without_fit(path):
+    dump(Store(path).existing(), file := io.BytesIO())
+    return file.getvalue()

@@ -16,10 +16,11 @@ def bench(tmp_path):
 
 def test_targets_are_judged_at_full_size_only(tmp_path, bench):
     full = Bench(tmp_path)
-    rows = [speedup(full, "a|b", 0.5, "peer", 2, least) for least in (4, 5)]
+    rows = [speedup(full, "a|b", 0.5, "peer", 2, least) for least in (4, 6, 5)]
+    rows += [speedup(full, "b", 0.5, "peer", 2, 9, floor) for floor in (3, 5)]
     rows += [limit(full, "c", 2, 1), limit(bench, "c", 2, 1)]
-    assert [row.failed for row in rows] == [False, True, True, False]
-    assert r"| a\|b | 500 ms | peer | 2 s | 4x | 5x | MISSED |" in markdown(rows)
+    assert [row.failed for row in rows] == [False, True, False, False, True, True, False]
+    assert r"| a\|b | 500 ms | peer | 2 s | 4x | 5x | 3.75x | missed |" in markdown(rows)
 
 
 def test_new_figures_replace_the_old_and_nothing_else():

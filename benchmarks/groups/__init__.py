@@ -8,7 +8,9 @@ from benchmarks.measuring import Bench, Unavailable
 from benchmarks.tables import Row, not_measured
 
 TARGETS = ("elimination", "ridge", "lasso", "landmarks", "views", "online", "sweep", "gallery")
-GROUPS = (*TARGETS, "classifiers", "stages", "loading", "commands", "growth")
+GROUPS = (*TARGETS, "classifiers", "stages", "loading", "commands", "workflows", "growth")
+# It takes an hour, and runs only when a commit is named.
+EARLIER = "earlier"
 
 
 def rows_of(group: str, bench: Bench) -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""Whole commands, from the start of Python: on an empty cache, and then again."""
+"""Whole commands, from the start of Python: from empty caches, and then again."""
 
 from collections.abc import Iterator, Sequence
 
@@ -20,7 +20,8 @@ def rows(bench: Bench) -> Iterator[Row]:
     }
     for name, words in commands.items():
         cache = bench.folder()
-        first, second = (command(bench, *words, cache=cache) for _ in range(2))
+        first = command(bench, *words, cache=cache, compiling=True)
+        second = command(bench, *words, cache=cache)
         yield _row(f"`crc3d {name}`", first.seconds, second.seconds, memory(first.peak))
 
     def report() -> str:

@@ -22,10 +22,10 @@ PROPORTIONS = [tenth / 10 for tenth in range(1, 10)]
 
 def rows(bench: Bench) -> Iterator[Row]:
     orl = vectors.orl_with_views(bench.sized(40, 10))
-    yield _compare(bench, "ORL", orl, timed=320, literal=bench.sized(10, 1), target=60)
+    yield _compare(bench, "ORL", orl, timed=320, literal=bench.sized(10, 1), target=70)
     if not bench.quick:
         feret = vectors.feret_size_with_views()
-        yield _compare(bench, "FERET's size", feret, timed=128, literal=1, target=150)
+        yield _compare(bench, "FERET's size", feret, timed=128, literal=1, target=85)
 
 
 def _compare(

@@ -1,5 +1,6 @@
 """Finding and fitting the faces of a photo: the mesh, against dlib's main face with no fit."""
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -25,9 +26,12 @@ def rows(bench: Bench) -> Iterator[Row]:
     image = read_image(photos.portrait(bench, photos.SMALL).file)
     model = load_face_model(locate_face_model("builtin"))
 
+    # A face that was just fitted is remembered, so each call moves it a little.
+    shifts = itertools.count(1e-3, 1e-3)
+
     def find_and_fit() -> Face:
         faces = Mesh()(image)
-        model.fit(faces[0].landmarks)
+        model.fit(faces[0].landmarks + next(shifts))
         return faces[0]
 
     face, points = find_and_fit(), dlib_landmarks(image)

@@ -1,8 +1,10 @@
 """Each stage of the work on one colour photo, small and large."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import crc3d
 from benchmarks import photos
 from benchmarks.measuring import Bench, Unavailable
 from benchmarks.models import require_detector, require_file
@@ -10,8 +12,10 @@ from benchmarks.tables import Row, duration, not_measured
 from crc3d.config.arguments import parse_arguments
 from crc3d.config.compose import dataset_spec, method_spec
 from crc3d.config.plugins import instantiate
+from crc3d.config.specs import CORRUPTIONS, CorruptionSpec
 from crc3d.data.faces import Photo
 from crc3d.data.images import pixel_digest, read_image, to_grey
+from crc3d.experiments.corruption import corrupted
 from crc3d.face.head import Head
 from crc3d.face.landmarkers.mesh import Mesh
 from crc3d.face.model import load_face_model
@@ -21,8 +25,14 @@ from crc3d.features.dlib_embedding import WEIGHTS
 from crc3d.method.describing import Describer
 
 Stages = dict[str, Callable[[], object]]
-DETECT, EMBED, DEEP = "Detect and find landmarks", "`features=dlib`", "Describe for `deep-crc`"
+DETECT, EMBED, DEEP = (
+    "Detect and find landmarks",
+    "`features=dlib`",
+    "Describe a fitted face for `deep-crc`",
+)
+FIND = "`crc3d.find_faces`, from the file"
 NEEDS: Stages = {
+    FIND: require_detector,
     DETECT: require_detector,
     EMBED: partial(require_file, WEIGHTS.name),
     DEEP: partial(require_file, WEIGHTS.name),
@@ -61,14 +71,16 @@ def _stages(portrait: photos.Portrait) -> Stages:
     head = Head(grey, landmarks, model)
     small, frontal = head.posed(plain.views.frame, [0]), head.posed(ours.views.frame, [0])
     chip = Head(image, landmarks, model).turned(deep.views.frame, [0])
-    warp, photo = warp_for(model, ours.views.frame), Photo("", "", image, "")
+    warp, photo = warp_for(model, ours.views.frame), Photo("", "", image, pixel_digest(image))
     yaws = [side * yaw for yaw in fan.views.augment.yaws for side in (-1, 1)]
+    shifts = itertools.count(1e-3, 1e-3)
     stages: Stages = {
         "Decode JPEG": partial(read_image, portrait.file),
         "Digest": partial(pixel_digest, image),
         "To grey": partial(to_grey, image),
         DETECT: partial(Mesh(), image),
-        "Fit": partial(model.fit, landmarks),
+        # A face that was just fitted is remembered, so each call moves it a little.
+        "Fit": lambda: model.fit(landmarks + next(shifts)),
         "Frontal view": partial(head.posed, ours.views.frame, [0]),
         f"{len(yaws)} turned views": partial(head.turned, fan.views.frame, yaws),
         "Warp": partial(warp, frontal[0], head.fit, landmarks, ours.views.augment.warp),
@@ -78,7 +90,16 @@ def _stages(portrait: photos.Portrait) -> Stages:
         "`histogram=global`": partial(instantiate(plain.histogram), small),
         "`histogram=blocks`": partial(instantiate(blocks.histogram), small),
     }
-    methods |= {"pose-crc": _describer("method=pose-crc"), "deep-crc": deep}
+    halves = _describer("method=pose-crc")
+    views, _ = halves.views(grey, None, portrait.face, True)
+    stages["6 turned halves"] = partial(halves.views, grey, None, portrait.face, True)
+    stages["`features=half-gradients`"] = partial(instantiate(halves.features), views)
+    for kind in CORRUPTIONS:
+        stages[f"`corrupt={kind}`"] = corrupted(photo, CorruptionSpec(kind), 0).read
+    stages[FIND] = partial(crc3d.find_faces, portrait.file)
+    methods |= {"pose-crc": halves, "deep-crc": deep}
     for name, describer in methods.items():
-        stages[f"Describe for `{name}`"] = partial(describer.describe, photo, portrait.face, True)
+        stages[f"Describe a fitted face for `{name}`"] = partial(
+            describer.describe, photo, portrait.face, True
+        )
     return stages

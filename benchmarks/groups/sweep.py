@@ -1,4 +1,4 @@
-"""A whole command on two cores, against the same on one. Both start from an empty cache."""
+"""A whole command on two cores, against the same on one. Both start from empty caches."""
 
 from collections.abc import Iterator
 
@@ -13,11 +13,9 @@ def rows(bench: Bench) -> Iterator[Row]:
     if bench.cores < 2 or not hasattr(psutil.Process, "cpu_affinity"):
         raise Unavailable("It needs the clock, two cores, and a way to hold a process to one.")
     words = ["run", "ORL", *bench.sized(["theta=2,3,4"], ["theta=2", "method=crc", "repeats=2"])]
-    # Compiled kernels are kept on the disk, so the first side would pay for both.
-    command(bench, *words, "repeats=1", "dataset.subset.people=3", f"output={bench.folder()}")
     first, second = bench.folder(), bench.folder()
-    one = command(bench, *words, "jobs=1", f"output={first}", one_core=True)
-    two = command(bench, *words, "jobs=2", f"output={second}")
+    one = command(bench, *words, "jobs=1", f"output={first}", one_core=True, compiling=True)
+    two = command(bench, *words, "jobs=2", f"output={second}", compiling=True)
     require_same((first / "runs.csv").read_text() == (second / "runs.csv").read_text(), "runs.csv")
     work = f"`crc3d {' '.join(words)}` on two cores"
-    yield speedup(bench, work, two.seconds, "`jobs=1` on one core", one.seconds, 1.7)
+    yield speedup(bench, work, two.seconds, "`jobs=1` on one core", one.seconds, 1.75)

@@ -9,7 +9,7 @@ from crc3d.classifiers.solvers.residuals import unit_rows
 from crc3d.classifiers.solvers.ridge import (
     ATOMS_PER_DIMENSION,
     class_directions,
-    in_working_precision,
+    summing_type,
 )
 from crc3d.classifiers.solvers.summing import BandSums
 
@@ -45,9 +45,11 @@ class BandCRC(CostClassifier):
         """A bound on the Gram matrix's side: with many atoms, the work is among the dimensions."""
         return min(atoms, ATOMS_PER_DIMENSION * dimensions)
 
+    def _working_type(self) -> type[np.floating]:
+        return summing_type(len(self.order_) * self.n_features_in_, self.mu)
+
     def _fit(self, atoms: np.ndarray) -> None:
         mu, dimensions = float(self.mu), atoms.shape[1]
-        atoms = in_working_precision(atoms, mu)
         edges = np.linspace(0, dimensions, min(self.bands, dimensions) + 1).astype(int)
         means = np.empty((2, dimensions), atoms.dtype)
         directions = np.empty((len(self.classes_), 2, dimensions), atoms.dtype)

@@ -38,7 +38,7 @@ QUERY_BLOCK = 1024
 # Rows are converted and scaled this many values at a time, which stay in the processor's cache.
 SCALING_BLOCK = 2**16
 # Input of these types is not copied whole. Any other is converted to the first.
-KEPT_TYPES = [np.float64, np.float32, np.uint8]
+KEPT_TYPES = [np.float64, np.float32, np.float16, np.uint8]
 
 
 def require_positive(name: str, value: Any, example: float) -> None:
@@ -80,6 +80,10 @@ class CostClassifier(ClassifierMixin, BaseEstimator):
         """The side of the largest square matrix that a fit holds, for estimates of memory."""
         return atoms
 
+    def _working_type(self) -> type[np.floating]:
+        """The type of the rows that `_fit` and `_costs` get."""
+        return np.float64
+
     def _fit(self, atoms: np.ndarray) -> None:
         raise NotImplementedError
 
@@ -97,7 +101,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         self.order_ = np.argsort(codes, kind="stable")
         self.bounds_ = np.concatenate([[0], np.cumsum(sizes)])
-        self._fit(_finite_unit_rows(samples, self.order_))
+        self._fit(_finite_unit_rows(samples, self.order_, self._working_type()))
         return self
 
     def costs(self, X: ArrayLike) -> np.ndarray:
@@ -116,7 +120,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator):
     def _query_blocks(self, X: ArrayLike) -> "_QueryBlocks":
         check_is_fitted(self)
         queries = validate_data(self, X, dtype=KEPT_TYPES, ensure_all_finite=False, reset=False)
-        return _QueryBlocks(queries)
+        return _QueryBlocks(queries, self._working_type())
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -197,15 +201,16 @@ class _QueryBlocks:
     """The queries at unit norm. A block is made when it is reached, so only one is in memory."""
 
     queries: np.ndarray
+    kind: type[np.floating]
 
     def __iter__(self) -> Iterator[np.ndarray]:
         for block in gen_batches(len(self.queries), QUERY_BLOCK):
-            yield _finite_unit_rows(self.queries, np.arange(block.start, block.stop))
+            yield _finite_unit_rows(self.queries, np.arange(block.start, block.stop), self.kind)
 
 
-def _finite_unit_rows(rows: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """`rows[chosen]` in float64 and at unit norm, with no other copy of that size."""
-    scaled = np.empty((len(chosen), rows.shape[1]))
+def _finite_unit_rows(rows: np.ndarray, chosen: np.ndarray, kind: type[np.floating]) -> np.ndarray:
+    """`rows[chosen]` in this type and at unit norm, with no other copy of that size."""
+    scaled = np.empty((len(chosen), rows.shape[1]), kind)
     step = max(SCALING_BLOCK // rows.shape[1], 1)
     for start in range(0, len(chosen), step):
         part = rows[chosen[start : start + step]]

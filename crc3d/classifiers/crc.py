@@ -15,7 +15,7 @@ from crc3d.classifiers.solvers.ridge import (
     ATOMS_PER_DIMENSION,
     RidgeCosts,
     class_directions,
-    in_working_precision,
+    summing_type,
 )
 from crc3d.classifiers.solvers.summing import Sums
 from crc3d.errors import unknown
@@ -129,9 +129,12 @@ class SumCRC(CostClassifier):
         """A bound on the Gram matrix's side: with many atoms, the work is among the dimensions."""
         return min(atoms, ATOMS_PER_DIMENSION * dimensions)
 
+    def _working_type(self) -> type[np.floating]:
+        return summing_type(len(self.order_) * self.n_features_in_, self.mu)
+
     def _fit(self, atoms: np.ndarray) -> None:
         mu, nearest = float(self.mu), float(self.nearest)
-        mean, directions = class_directions(in_working_precision(atoms, mu), self.bounds_, mu)
+        mean, directions = class_directions(atoms, self.bounds_, mu)
         kept = atoms if nearest else np.empty(0)
         self.sums_ = Sums(mean, directions, kept, self.bounds_, nearest)
 

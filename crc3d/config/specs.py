@@ -199,6 +199,8 @@ class MethodSpec(MethodName, MethodParts):
             return [0.0] * self.chooses_proportion + NINE_PROPORTIONS
         listed = given if isinstance(given, list) else [given]
         for value in listed or [listed]:
+            if value in ("cv", "all"):
+                raise UsageError(f"elimination={value} stands alone. Give it, or give fractions.")
             if type(value) not in (int, float) or not 0 <= value < 1:
                 nearest = value / 100 if type(value) is int and 1 < value < 100 else 0.9
                 raise UsageError(

@@ -80,7 +80,7 @@ class Cluster:
                 yield futures.pop(future), run
         except KilledWorker as error:
             raise ClusterError(
-                f"Each worker that tried one of the runs died. Give them more memory. {RESUME}"
+                f"Each worker that tried one of the runs died. Raise their --memory-limit. {RESUME}"
             ) from error
         except (CancelledError, ClosedClientError, OSError) as error:
             raise ClusterError(f"Lost the scheduler at {self.address}. {RESUME}") from error

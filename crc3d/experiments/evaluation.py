@@ -1,6 +1,7 @@
 """Computing one run from described photos."""
 
 import json
+import math
 import sys
 import time
 import warnings
@@ -14,6 +15,8 @@ from crc3d.method.method import Method
 from crc3d.storage.cache import Arrays
 
 COSTS_A_BLOCK = 4_000_000
+# A block's features are copied several times, which is quick while they fit the processor's cache.
+FEATURE_BYTES_A_BLOCK = 16 << 20
 # How many people's scores a run keeps for each query, apart from the true person's.
 CANDIDATES = 10
 
@@ -34,7 +37,10 @@ def evaluate(
         warnings.simplefilter("always", UserWarning)
         method, fit_seconds = _timed_fit(spec, described, codes, train, asked[:1])
         count = len(asked) * len(method.proportions_) * len(method.classes_)
-        blocks = np.array_split(asked, min(-(-count // COSTS_A_BLOCK), len(asked)))
+        queries = described.queries
+        size = queries.nbytes * np.isin(queries.owners, asked + described.first_query).mean()
+        parts = math.ceil(max(count / COSTS_A_BLOCK, size / FEATURE_BYTES_A_BLOCK))
+        blocks = np.array_split(asked, min(parts, len(asked)))
         answers, others, seconds = [], [], 0.0
         for block in blocks:
             start = time.perf_counter()

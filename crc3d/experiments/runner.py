@@ -14,7 +14,7 @@ from crc3d.experiments.corruption import corrupted
 from crc3d.experiments.results import Result, Run, Trial
 from crc3d.method.describing import DescribedSet
 from crc3d.runtime.workers import Workers
-from crc3d.storage.cache import ArrayCache, Arrays
+from crc3d.storage.cache import ArrayCache, Arrays, PhotoCache
 from crc3d.storage.files import cache_folder
 
 # Runs that are yet to be computed: a trial and the number of one of its splits.
@@ -43,7 +43,7 @@ class Runner:
         return replace(
             self,
             stores=[ArrayCache(folder / "runs") for folder in (output, cache_folder()) if folder],
-            photo_cache=ArrayCache(cache_folder() / "photos"),
+            photo_cache=PhotoCache(cache_folder() / "photos"),
             spare=ArrayCache(spare / "runs" if spare else None),
         )
 
@@ -60,11 +60,14 @@ class Runner:
             for trial in {t for key, (t, _) in keys.items() if key not in runs}
         }
         for batch in self._batches(by_descriptions.values()):
+            # Each method's first run leads, so that one worker compiles its kernels for the rest.
+            batch.sort(key=lambda run: run[1] > 0)
             most = min(at_once[trial] for trial, _, _ in batch)
             for index, arrays in self._computed(batch, most):
                 trial, repeat, _ = batch[index]
                 runs[trial.run_keys[repeat]] = Run(**arrays)
                 self._store(trial.run_keys[repeat], arrays)
+            batch.clear()
         for text, count in Counter(str(t) for run in runs.values() for t in run.warnings).items():
             note(f"In {count} of {len(runs)} runs: {text}")
         return [
@@ -114,7 +117,9 @@ class Runner:
                 batch, size = [], 0
             described = self.described(pending)
             batch += [(trial, repeat, described) for trial, repeat in pending]
-            if (size := size + described.training.nbytes + described.queries.nbytes) > BATCH_BYTES:
+            size += described.training.nbytes + described.queries.nbytes
+            del described  # So that it goes with its batch, before the next is made.
+            if size > BATCH_BYTES:
                 yield batch
                 batch, size = [], 0
         yield from filter(None, [batch])
@@ -130,8 +135,6 @@ class Runner:
             tasks = [(trial.experiment.method, trial.splits[at].parts) for trial, at, _ in batch]
             runs = self.cluster.evaluate((described, codes), tasks)
             return self.workers.counted(f"{stage}, on the cluster", runs, len(tasks))
-        # Each method's first run leads, so that one worker compiles its kernels for all the others.
-        batch.sort(key=lambda run: run[1] > 0)
         arguments = [(t.experiment.method, own, codes, t.splits[at].parts) for t, at, own in batch]
         return replace(self.workers, most=most).map(stage, evaluate, arguments)
 

@@ -1,6 +1,6 @@
 """The 128 numbers by which dlib's network describes a face."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,13 @@ class DlibEmbedding:
         """Find or download the network's weights, and verify them."""
         WEIGHTS.locate()
 
+    @cached_property
+    def _session(self) -> Any:
+        return _session(WEIGHTS.locate())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {}  # A session cannot be pickled.
+
     def __call__(self, views: np.ndarray) -> np.ndarray:
         height, width = views.shape[1:3]
         if (height, width) != (SIDE, SIDE):
@@ -39,7 +46,7 @@ class DlibEmbedding:
                 f"dlib's network takes views of {SIDE}x{SIDE} pixels, not {height}x{width}. "
                 f"Set frame.height={SIDE} frame.width={SIDE}."
             )
-        session = _session(WEIGHTS.locate())
+        session = self._session
 
         def embedded(views: np.ndarray) -> np.ndarray:
             planes = views.reshape(len(views), SIDE, SIDE, -1).transpose(0, 3, 1, 2)

@@ -82,6 +82,8 @@ class Contents:
     landmarker: str
     entries: list[EnrolledPhoto] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)
+    # If not, no entry has its portrait or its description, which are most of the file.
+    is_whole: bool = True
 
     @property
     def people(self) -> dict[str, int]:

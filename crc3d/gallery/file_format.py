@@ -33,6 +33,7 @@ NAMES_DLIB = re.compile(r"\+*landmarks(\.detector)?=(['\"]?)dlib\2", re.IGNORECA
 
 def dump(contents: Contents, file: IO[bytes], fit: Arrays | None = None) -> None:
     """Write the latest format. Each array joins the photos' parts, whose sizes the header has."""
+    assert contents.is_whole
     entries = contents.entries
     names = list(entries[0].description) if entries else []
     header = {
@@ -69,15 +70,19 @@ def dump(contents: Contents, file: IO[bytes], fit: Arrays | None = None) -> None
     np.savez(file, allow_pickle=False, **arrays)
 
 
-def load(file: IO[bytes], path: Path) -> Contents:
-    """Read a seekable file, or raise `Crc3dError`. `path` names it in messages."""
+def load(file: IO[bytes], path: Path, whole: bool = True) -> Contents:
+    """Read a seekable file, or raise `Crc3dError`. `path` names it in messages.
+
+    Unless `whole`, the portraits and descriptions are left unread.
+    """
     start = file.read(SIGNATURE_OFFSET + len(SIGNATURE))
     if start[SIGNATURE_OFFSET:] != SIGNATURE:
         raise not_a_gallery(path)
     file.seek(0)
     try:
         # The fit is read apart, so that damage to it loses nobody.
-        arrays = read_npz(file, lambda name: not name.startswith(FIT))
+        unread = (FIT,) if whole else (FIT, DESCRIPTION, "portraits")
+        arrays = read_npz(file, lambda name: not name.startswith(unread))
         header = json.loads(arrays[HEADER].tobytes())
         if header["format"] > FORMAT:
             raise Crc3dError(
@@ -86,7 +91,7 @@ def load(file: IO[bytes], path: Path) -> Contents:
             )
         if header["format"] == 1:
             header, arrays = _from_format_1(header, arrays)
-        return _contents(header, arrays)
+        return _contents(header, arrays, whole)
     except (UsageError, ValueError, LookupError, TypeError, OSError) as error:
         raise Crc3dError(
             f"The gallery {path} is damaged. Restore a copy, or enrol into a new file."
@@ -131,22 +136,22 @@ def _from_format_1(header: dict[str, Any], arrays: Arrays) -> tuple[dict[str, An
     return header | changes, arrays | {"landmarks": arrays["landmarks"].ravel()}
 
 
-def _contents(header: dict[str, Any], arrays: Arrays) -> Contents:
+def _contents(header: dict[str, Any], arrays: Arrays, whole: bool) -> Contents:
     photos = header["photos"]
-    portraits = _parts(arrays["portraits"], [photo["bytes"] for photo in photos])
+    portraits = _parts(arrays["portraits"], [photo["bytes"] for photo in photos]) if whole else []
     points = _parts(arrays["landmarks"], [math.prod(photo["landmarks"]) for photo in photos])
     described = {
         name: _parts(arrays[DESCRIPTION + name], [photo["rows"][at] for photo in photos])
-        for at, name in enumerate(header["descriptions"])
+        for at, name in enumerate(header["descriptions"] if whole else [])
     }
-    if photos and "vectors" not in described:
+    if photos and "vectors" not in header["descriptions"]:
         raise ValueError("The arrays do not describe faces.")
     entries = [
         EnrolledPhoto(
             str(photo["subject"]),
             str(photo["digest"]),
             photo["box"] and Box(*photo["box"]),
-            portraits[index].tobytes(),
+            portraits[index].tobytes() if whole else b"",
             Face(photo["face_box"], photo["confidence"], points[index].reshape(photo["landmarks"])),
             {name: parts[index] for name, parts in described.items()},
             str(photo.get("name", "")),
@@ -160,6 +165,7 @@ def _contents(header: dict[str, Any], arrays: Arrays) -> Contents:
         str(header["landmarker"]),
         entries,
         [*map(str, header.get("dropped", []))],
+        whole,
     )
 
 

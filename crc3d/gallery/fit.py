@@ -23,11 +23,9 @@ from crc3d.storage.cache import Arrays
 from crc3d.storage.code import code_digest
 from crc3d.storage.digests import digest_of
 
-# Fewer photos are fitted about as fast as their fit is read.
-FEWEST_PHOTOS = 50
 # These hold nothing but arrays once fitted. A gallery with another classifier is fitted on opening.
 STORABLE: dict[str, Any] = {"crc3d.SumCRC": Sums, "crc3d.BandCRC": BandSums}
-SCORER_ARRAYS = ("people", "photos_a_person", "shares", "impostor_scores")
+SCORER_ARRAYS = ("people", "photos_a_person", "shares")
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,8 @@ class Fit:
             return None
         scoring = _scoring(recipe)
         means = [arrays[f"means.{part}"] for part in range(len(scoring.weights))]
-        people, counts, shares, impostors = (arrays[name] for name in SCORER_ARRAYS)
+        people, counts, shares = (arrays[name] for name in SCORER_ARRAYS)
+        impostors = arrays["impostor_scores"]
         return cls(
             Ranker(_restored(recipe.method, _under("method.", arrays))),
             Scorer(scoring, people, counts, means, shares, lambda _: impostors),
@@ -64,20 +63,18 @@ class Fit:
         """For contents of which `is_worth_storing` holds."""
         assert self.ranker.fitted is not None
         arrays = {name: getattr(self.scorer, name) for name in SCORER_ARRAYS}
+        are_many = len(self.scorer.people) >= FEWEST_FOR_IMPOSTORS
+        arrays["impostor_scores"] = self.scorer.impostor_scores if are_many else np.empty(0)
         arrays |= {f"means.{part}": means for part, means in enumerate(self.scorer.means)}
         arrays |= {f"method.{name}": a for name, a in _learned(self.ranker.fitted).items()}
         return arrays | {"key": np.array(_key(contents, recipe, arrays))}
 
 
 def is_worth_storing(contents: Contents, recipe: Recipe) -> bool:
-    """Whether the fit takes time, and can be stored as arrays."""
-    is_large = len(contents.entries) >= FEWEST_PHOTOS
+    """Whether there is a classifier to fit, and it can be stored as arrays."""
     methods = filter(None, (recipe.method, recipe.method.partner))
-    return (
-        is_large
-        and len(contents.people) >= FEWEST_FOR_IMPOSTORS
-        and all(method.classifier["_target_"] in STORABLE for method in methods)
-    )
+    is_storable = all(method.classifier["_target_"] in STORABLE for method in methods)
+    return is_storable and len(contents.people) > 1
 
 
 def _scoring(recipe: Recipe) -> Scoring:

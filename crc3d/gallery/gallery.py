@@ -58,40 +58,40 @@ class Gallery:
         self._workers = Workers(jobs, progress, fewest_items=FEWEST_FOR_WORKERS)
         self._recipes: dict[tuple[str, ...], Recipe] = {}
         self._fitted: tuple[Contents, Identifier] | None = None
-        self._store.read()
+        self._store.read(whole=False)
 
     @property
     def people(self) -> dict[str, int]:
         """Each person's number of photos, in order of enrolment."""
-        contents = self._store.read()
+        contents = self._store.read(whole=False)
         return contents.people if contents else {}
 
     @property
     def photos(self) -> list[ListedPhoto]:
         """Each enrolled photo's `id`, `label` and `image`, in order of enrolment."""
-        contents = self._store.read()
+        contents = self._store.read(whole=False)
         return contents.photos if contents else []
 
     @property
     def settings(self) -> dict[str, Any]:
         """The resolved settings of the method."""
-        return deepcopy(self._recipe(self._store.read()).resolved)
+        return deepcopy(self._recipe(self._store.read(whole=False)).resolved)
 
     @property
     def is_calibrated(self) -> bool:
         """If not, `identify` needs a `threshold`."""
-        return calibration_of(self._recipe(self._store.read())) is not None
+        return calibration_of(self._recipe(self._store.read(whole=False))) is not None
 
     @property
     def is_stale(self) -> bool:
         """Whether another release described the photos. Any `enroll` stores new descriptions."""
-        contents = self._store.read()
+        contents = self._store.read(whole=False)
         return contents is not None and is_stale(contents, self._recipe(contents))
 
     @property
     def notes(self) -> list[str]:
         """Which settings of a file in an older format no longer apply."""
-        contents = self._store.read()
+        contents = self._store.read(whole=False)
         return contents.notes if contents else []
 
     def enroll(
@@ -179,22 +179,28 @@ class Gallery:
         return self._recipes[stored]
 
     def _identifier(self) -> Identifier:
-        contents = self._store.existing()
+        contents = self._store.existing(whole=False)
         if self._fitted is None or self._fitted[0] is not contents:
             self._fitted = None  # Frees the old one first.
-            if not contents.entries:
-                raise Crc3dError(f"The gallery {self.path} holds nobody. Enrol somebody first.")
-            recipe = self._recipe(contents)
-            fit = self._fit(contents, recipe)
-            self._fitted = contents, Identifier(contents, recipe, fit, self._workers.jobs)
+            if (fit := self._stored_fit(contents)) is None:
+                fit = self._new_fit(contents := self._store.existing())
+            identifier = Identifier(contents, self._recipe(contents), fit, self._workers.jobs)
+            self._fitted = contents, identifier
         return self._fitted[1]
 
-    def _fit(self, contents: Contents, recipe: Recipe) -> Fit:
-        """The stored one, or else a new one, which is stored for the next time."""
+    def _stored_fit(self, contents: Contents) -> Fit | None:
+        recipe = self._recipe(contents)
         if is_stale(contents, recipe) or not is_worth_storing(contents, recipe):
-            return Fit.of(up_to_date(contents, recipe, self._workers), recipe)
-        if (fit := Fit.from_arrays(self._store.read_fit(), contents, recipe)) is None:
-            fit = Fit.of(contents, recipe)
+            return None
+        return Fit.from_arrays(self._store.read_fit(), contents, recipe)
+
+    def _new_fit(self, contents: Contents) -> Fit:
+        """It is stored for the next time, where that is possible."""
+        if not contents.entries:
+            raise Crc3dError(f"The gallery {self.path} holds nobody. Enrol somebody first.")
+        recipe = self._recipe(contents)
+        fit = Fit.of(up_to_date(contents, recipe, self._workers), recipe)
+        if not is_stale(contents, recipe) and is_worth_storing(contents, recipe):
             self._store.add_fit(contents, fit.as_arrays(contents, recipe))
         return fit
 

@@ -24,8 +24,11 @@ class Store:
         # The file's version with its contents, in one value so that threads cannot mismatch them.
         self._memo: tuple[tuple[int, ...], Contents] | None = None
 
-    def read(self) -> Contents | None:
-        """None if there is no file. It is the same object for as long as the file is the same."""
+    def read(self, whole: bool = True) -> Contents | None:
+        """None if there is no file. It is the same object for as long as the file is the same.
+
+        Unless they are wanted `whole`, the contents may lack their portraits and descriptions.
+        """
         try:
             status = self.path.stat()
         except FileNotFoundError:
@@ -34,21 +37,21 @@ class Store:
         if not stat.S_ISREG(status.st_mode):
             raise file_format.not_a_gallery(self.name)
         memo = self._memo
-        if memo is None or memo[0] != _version(status):
+        if memo is None or memo[0] != _version(status) or (whole and not memo[1].is_whole):
             with self.path.open("rb") as file:
-                memo = _version(os.fstat(file.fileno())), file_format.load(file, self.name)
+                memo = _version(os.fstat(file.fileno())), file_format.load(file, self.name, whole)
             self._memo = memo
         return memo[1]
 
-    def existing(self) -> Contents:
+    def existing(self, whole: bool = True) -> Contents:
         """As `read`, but a missing file raises `UsageError`."""
-        if (contents := self.read()) is None:
+        if (contents := self.read(whole)) is None:
             raise UsageError(f"There is no gallery {self.name}. Make one with crc3d enroll.")
         return contents
 
     def remove(self, names: Collection[str], photos: Collection[str] = ()) -> None:
         """Needs no method, so it works on a gallery whose models or classes are gone."""
-        self.existing()  # Else a mistyped path would be left with a lock file.
+        self.existing(whole=False)  # Else a mistyped path would be left with a lock file.
         with self.locked():
             self.write(self.existing().without(names, photos))
 

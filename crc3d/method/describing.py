@@ -99,7 +99,7 @@ class Described:
         if len(photos) == len(self.owners):
             return self
         means = {
-            name: np.add.reduceat(rows, starts, dtype=np.float32) / np.float32(counts[:, None])
+            name: _sums(rows, starts, counts) / np.float32(counts[:, None])
             for name, rows in self.arrays.items()
         }
         return type(self)(means, photos)
@@ -330,6 +330,12 @@ class Describer:
 
 
 _ANY_PHOTOS = DatasetSpec(height=None, width=None)
+
+
+def _sums(rows: np.ndarray, starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    if (counts == counts[0]).all():  # Several times as fast.
+        return rows.reshape(len(counts), counts[0], -1).sum(axis=1, dtype=np.float32)
+    return np.add.reduceat(rows, starts, dtype=np.float32)
 
 
 def _with_partner(own: Arrays, partners: Arrays) -> Arrays:

@@ -26,7 +26,7 @@ from crc3d.method.describing import (
 )
 from crc3d.method.fitted import FittedMethod
 from crc3d.runtime.workers import Workers
-from crc3d.storage.cache import ArrayCache
+from crc3d.storage.cache import PhotoCache
 from crc3d.storage.files import cache_folder
 
 MOST_FOLDS = 5
@@ -74,7 +74,7 @@ class Method(ClassifierMixin, BaseEstimator):
             raise UsageError("Give elimination one value, or 'cv'.")
         self._photos, spec = photos, with_frame(spec, photos)
         _require_images(spec, photos)
-        cache = ArrayCache(cache_folder() / "photos")
+        cache = PhotoCache(cache_folder() / "photos")
         self.describer_ = replace(Describer.of(spec), workers=Workers(self.jobs), cache=cache)
         everyone = list(range(len(photos)))
         described = self.describer_.describe_set(photos, everyone, everyone * spec.is_tuned)

@@ -1,6 +1,8 @@
 """Reading .npz files, and arrays stored under a key, one file an entry."""
 
+import marshal
 import zipfile
+import zlib
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -66,3 +68,41 @@ class ArrayCache:
         except OSError:
             return False
         return True
+
+
+class PhotoCache(ArrayCache):
+    """The same for many small entries that only crc3d reads, at a fifth of an .npz file's cost.
+
+    A file is a CRC-32, and then the key and each array's name, type, shape and bytes, marshalled.
+    """
+
+    def get(self, key: str) -> Arrays | None:
+        """The entry, read-only, or None if it is absent, damaged or another key's."""
+        if self.folder is None:
+            return None
+        try:
+            content = memoryview((self.folder / f"{key}.arrays").read_bytes())
+            if content[:4] != _checksum(content[4:]):
+                return None
+            stored, parts = marshal.loads(content[4:])
+            arrays = {n: np.frombuffer(raw, kind).reshape(shape) for n, kind, shape, raw in parts}
+        except (OSError, ValueError, EOFError):
+            return None
+        return arrays if stored == key else None
+
+    def put(self, key: str, arrays: Arrays) -> bool:
+        """Store an entry, and say if it was. A full or read-only folder is no error."""
+        if self.folder is None:
+            return False
+        parts = [(name, a.dtype.str, a.shape, a.tobytes()) for name, a in arrays.items()]
+        content = marshal.dumps((key, parts))
+        try:
+            with replacing(self.folder / f"{key}.arrays") as draft:
+                draft.write_bytes(_checksum(content) + content)
+        except OSError:
+            return False
+        return True
+
+
+def _checksum(content: bytes | memoryview) -> bytes:
+    return zlib.crc32(content).to_bytes(4)

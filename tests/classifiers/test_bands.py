@@ -33,3 +33,14 @@ def test_covered_bands_fade_out(faces, rng):
         crc3d.BandCRC(tolerance=t).fit(flat(X), y).score(flat(Q), truth) for t in (1.15, 1e9)
     )
     assert fading > plain + 0.15
+
+
+@pytest.mark.parametrize("kind", [crc3d.BandCRC, crc3d.SumCRC])
+def test_single_precision_and_a_lone_query_give_the_same_costs(faces, monkeypatch, kind):
+    X, y, Q, _ = faces
+    exact = kind().fit(flat(X), y).costs(flat(Q))
+    monkeypatch.setattr("crc3d.classifiers.solvers.ridge.SINGLE_PRECISION_VALUES", 0)
+    monkeypatch.setattr("crc3d.classifiers.solvers.summing.CACHED_BYTES", 20_000)
+    model = kind().fit(flat(X), y)
+    assert 0 < abs(model.costs(flat(Q)) - exact).max() < 1e-4
+    np.testing.assert_allclose(model.costs(flat(Q[:2])), exact[:2], atol=1e-4)

@@ -107,11 +107,17 @@ def assert_as_local(crc3d, tmp_path, monkeypatch, words, file="runs.csv"):
 
 def test_run_and_reproduce_give_what_they_give_locally(crc3d, tmp_path, monkeypatch, address):
     sweep = [*SMALL, "method=crc,lrc", "dataset.width=20,30"]
+    study = [*SMALL, "method=crc,pose-crc", "theta=3", "repeats=2", "strangers=0.3"]
+    study += ["crc:tune.classifier.mu=[0.01,1]", "metrics=accuracy,rank@2,eer,dir@0.1"]
+    damaged = [*SMALL, "corrupt=block,noise", "corrupt.level=0,0.3"]
     table = ["reproduce", "I", "repeats=2"]
     spec = TableSpec("I", "T", data=["ORL theta=2 dataset.subset.people=6"], methods=["pca"])
     monkeypatch.setattr(table_specs, "load_table_spec", lambda name: spec)
     with worker(tmp_path / "a", address, threads=2):
-        for words, file in [(sweep, "runs.csv"), (table, "runs/I.csv")]:
+        for words, file in [
+            (table, "runs/I.csv"),
+            *((w, "runs.csv") for w in (sweep, study, damaged)),
+        ]:
             done = crc3d(*words, f"cluster={address}", "output=there")
             assert done.returncode == 0
             assert "on the cluster" in done.stderr

@@ -117,7 +117,7 @@ def test_damaged_entries_are_computed_again(crc3d, tmp_path, computed, damage):
     compose_groups.cache_clear()
     crc3d(*RUN, "output=out")
     whole = files(tmp_path / "out")
-    entries = list(tmp_path.rglob("*.npz"))
+    entries = [*tmp_path.rglob("*.npz"), *tmp_path.rglob("*.arrays")]
     assert {entry.parent.name for entry in entries} == {"configs", "photos", "runs"}
     for entry in entries:
         entry.write_bytes(damage(entry.read_bytes()))

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from planned import trial_of
 
@@ -8,6 +9,7 @@ import crc3d
 from crc3d.experiments import evaluation, results
 from crc3d.experiments.evaluation import rank_of
 from crc3d.method.classifying import Classifier
+from crc3d.storage.files import cache_folder
 
 PEOPLE = np.arange(400) // 10
 
@@ -39,6 +41,22 @@ def test_stored_runs_are_not_computed_again(monkeypatch):
     longer = run(repeats=3)
     assert len(calls) == 2
     assert longer.runs.accuracy[0] == first.runs.accuracy[0]
+
+
+def test_batches_and_blocks_change_no_run(monkeypatch, tmp_path):
+    keys = {"method": ["3dpd-crc", "crc", "aligned-crc"], "repeats": 2}
+    together = run("dataset.subset.people=5", **keys).queries
+    # A photo as it is and aligned, and at most four of a person's with their fan.
+    assert 2 * 50 < len(list((cache_folder() / "photos").iterdir())) <= 2 * 50 + 4 * 5
+    monkeypatch.setenv("CRC3D_CACHE", str(tmp_path / "empty"))
+    monkeypatch.setattr("crc3d.experiments.runner.BATCH_BYTES", 0)
+    monkeypatch.setattr(evaluation, "FEATURE_BYTES_A_BLOCK", 20_000)
+    pd.testing.assert_frame_equal(run("dataset.subset.people=5", **keys).queries, together)
+
+
+def test_cv_among_proportions_is_refused():
+    with pytest.raises(crc3d.UsageError, match="elimination=cv stands alone"):
+        run("elimination=0,0.5,cv")
 
 
 def test_every_change_of_setting_changes_the_key():

@@ -9,7 +9,15 @@ import sys
 
 import numpy as np
 import pytest
-from gallery_photos import FORMAT_1, FORMAT_2, enrolled, face, person_folder, save
+from gallery_photos import (
+    FORMAT_1,
+    FORMAT_2,
+    bytes_without_fit,
+    enrolled,
+    face,
+    person_folder,
+    save,
+)
 from PIL import Image
 
 from crc3d import Crc3dError, Gallery, UsageError
@@ -194,7 +202,7 @@ def test_photos_are_listed_and_removed_singly(crc3d, tmp_path):
     for gone in ("ada/0", "bob/0", "bob/2"):
         (tmp_path / f"team/{gone}.png").unlink()
     crc3d("enroll", "never", "team", METHOD)
-    assert (tmp_path / "g").read_bytes() == (tmp_path / "never").read_bytes()
+    assert (tmp_path / "g").read_bytes() == bytes_without_fit(tmp_path / "never")
 
 
 def test_without_the_default_network_the_advice_leads_to_a_gallery(crc3d, tmp_path, no_network):

@@ -1,10 +1,13 @@
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 from gallery_photos import face, person_folder
+from threadpoolctl import threadpool_limits
 
-from crc3d import Gallery
+from crc3d import Crc3dError, Gallery
 from crc3d.features.dlib_embedding import WEIGHTS
 from crc3d.gallery import file_format, fit
 from crc3d.gallery.store import Store
@@ -17,7 +20,6 @@ QUERIES = [face(person, 5) for person in (0, 3, 9, 20, 30)]
 def fits(monkeypatch):
     """It grows by one with each fit."""
     made, real = [], fit.Fit.of
-    monkeypatch.setattr(fit, "FEWEST_PHOTOS", 1)
     monkeypatch.setattr(fit.Fit, "of", lambda *given: made.append(1) or real(*given))
     return made
 
@@ -45,6 +47,30 @@ def test_a_stored_fit_answers_as_a_new_one(tmp_path, fits, method, settings):
     gallery, far = made(tmp_path, method, settings=settings), 1 if settings else 0.01
     copy = shutil.copy(gallery.path, tmp_path / "copy")
     assert answers(copy, far=far) == answers(gallery, far=far) and len(fits) == 1
+
+
+def test_a_stored_fit_answers_without_scikit_learn_or_the_descriptions(tmp_path):
+    gallery = made(tmp_path, people=3)
+    expected, whole = answers(gallery), bytearray(gallery.path.read_bytes())
+    whole[whole.index(Store(gallery.path).existing().entries[0].portrait) + 20] ^= 1
+    gallery.path.write_bytes(whole)
+    assert answers(gallery.path) == expected
+    program = (
+        "import sys, crc3d; print(crc3d.Gallery(sys.argv[1]).identify(sys.argv[2]).label, "
+        "'sklearn' in sys.modules)"
+    )
+    photo = next((tmp_path / "3/p01").iterdir())
+    printed = subprocess.check_output([sys.executable, "-c", program, gallery.path, photo])
+    assert printed.split() == [b"p01", b"False"]
+    # A change reads everything, and so cannot pass the damage on.
+    with pytest.raises(Crc3dError, match="is damaged"):
+        gallery.remove("p02")
+
+
+def test_threads_change_no_answer(tmp_path):
+    path = made(tmp_path).path
+    with threadpool_limits(3):
+        assert answers(Gallery(path, jobs=3)) == answers(Gallery(path, jobs=1))
 
 
 def test_another_classifier_is_fitted_on_opening(tmp_path):

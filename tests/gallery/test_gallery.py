@@ -3,7 +3,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from gallery_photos import BLANK, enrolled, face, find_only_orl, person_folder, rewrite, save
+from gallery_photos import (
+    BLANK,
+    bytes_without_fit,
+    enrolled,
+    face,
+    find_only_orl,
+    person_folder,
+    rewrite,
+    save,
+)
 from PIL import Image
 
 from crc3d import Crc3dError, Gallery, UsageError
@@ -47,7 +56,7 @@ def test_half_precision_changes_no_answer(tmp_path, monkeypatch, method):
     half = enrolled(tmp_path / "half", NAMES, method=method)
     monkeypatch.setattr("crc3d.gallery.enrolling.compact", dict)
     full = enrolled(tmp_path / "full", NAMES, method=method)
-    assert half.path.stat().st_size < 0.7 * full.path.stat().st_size
+    assert len(bytes_without_fit(half.path)) < 0.7 * len(bytes_without_fit(full.path))
     queries = [face(person, shot) for person in range(8) for shot in (4, 5)]
     for one, other in zip(half.identify_all(queries), full.identify_all(queries), strict=True):
         assert [m.label for m in one.matches] == [m.label for m in other.matches]
@@ -131,7 +140,7 @@ def test_removing_a_person_leaves_the_bytes_of_a_gallery_that_never_held_them(pa
     gallery.remove("dee")
     assert not any(trace in path.read_bytes() for trace in traces)
     never = enrolled(tmp_path / "never", NAMES[:3])
-    assert path.read_bytes() == never.path.read_bytes()
+    assert path.read_bytes() == bytes_without_fit(never.path)
     assert gallery.identify(face(3, 0)) == never.identify(face(3, 0))
 
 

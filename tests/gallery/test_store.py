@@ -71,7 +71,7 @@ def test_a_disk_that_fills_up_loses_nothing(path):
     code = """
 gallery.identify(orl_images()[0])
 import resource
-resource.setrlimit(resource.RLIMIT_FSIZE, (os.path.getsize(sys.argv[1]),) * 2)
+resource.setrlimit(resource.RLIMIT_FSIZE, (os.path.getsize(sys.argv[1]) // 4,) * 2)
 try:
     gallery.enroll(orl_images()[50], name="fay")
 finally:

@@ -3,17 +3,19 @@ import io
 import numpy as np
 import pytest
 
-from crc3d.storage.cache import ArrayCache, read_npz
+from crc3d.storage.cache import ArrayCache, PhotoCache, read_npz
 from crc3d.storage.files import replacing
 
-ENTRY = {"a": np.arange(6).reshape(2, 3), "b": np.array([0.5])}
+ENTRY = {"a": np.arange(6).reshape(2, 3), "b": np.array([0.5]), "none": np.empty((0, 4))}
+both_caches = pytest.mark.parametrize("kind", [ArrayCache, PhotoCache])
 
 
-def test_a_damaged_entry_is_absent_or_right(tmp_path):
-    cache = ArrayCache(tmp_path)
+@both_caches
+def test_a_damaged_entry_is_absent_or_right(tmp_path, kind):
+    cache = kind(tmp_path)
     cache.put("key", ENTRY)
     np.testing.assert_equal(cache.get("key"), ENTRY)
-    file = tmp_path / "key.npz"
+    [file] = tmp_path.iterdir()
     whole = file.read_bytes()
     for offset in range(0, len(whole), 3):
         flipped = whole[:offset] + bytes([whole[offset] ^ 0x55]) + whole[offset + 1 :]
@@ -23,16 +25,19 @@ def test_a_damaged_entry_is_absent_or_right(tmp_path):
                 np.testing.assert_equal(entry, ENTRY)
 
 
-def test_an_entry_under_another_name_is_absent(tmp_path):
-    cache = ArrayCache(tmp_path)
+@both_caches
+def test_an_entry_under_another_name_is_absent(tmp_path, kind):
+    cache = kind(tmp_path)
     cache.put("one", ENTRY)
-    (tmp_path / "one.npz").rename(tmp_path / "two.npz")
+    [file] = tmp_path.iterdir()
+    file.rename(file.with_stem("two"))
     assert cache.get("two") is None
 
 
-def test_a_folder_that_cannot_be_written_stores_nothing(tmp_path):
+@both_caches
+def test_a_folder_that_cannot_be_written_stores_nothing(tmp_path, kind):
     (tmp_path / "file").touch()
-    cache = ArrayCache(tmp_path / "file" / "cache")
+    cache = kind(tmp_path / "file" / "cache")
     cache.put("key", ENTRY)
     assert cache.get("key") is None
 

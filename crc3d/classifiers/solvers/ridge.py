@@ -77,10 +77,10 @@ class RidgeCoder:
         return get_blas_funcs(name, dtype=self.atoms.dtype)
 
 
-def in_working_precision(atoms: np.ndarray, mu: float) -> np.ndarray:
-    """The atoms for `class_directions`: in float32 where that pays and the ridge allows it."""
-    is_rough = atoms.size >= SINGLE_PRECISION_VALUES and mu >= SINGLE_PRECISION_MU
-    return atoms.astype(np.float32) if is_rough else atoms
+def summing_type(values: int, mu: float) -> type[np.floating]:
+    """For `class_directions` of this many values: float32 where it pays and the ridge allows it."""
+    is_rough = values >= SINGLE_PRECISION_VALUES and mu >= SINGLE_PRECISION_MU
+    return np.float32 if is_rough else np.float64
 
 
 def class_directions(

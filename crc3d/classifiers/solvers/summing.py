@@ -10,6 +10,10 @@ import numpy as np
 
 from crc3d.classifiers.solvers.residuals import class_minima, unit_rows
 
+FEW_ROWS = 2
+# A part of this size stays in the processor's cache from one row to the next.
+CACHED_BYTES = 8 << 20
+
 
 class Sums(NamedTuple):
     """`directions` is (classes, dimensions). `atoms` are kept only if `nearest` is above 0."""
@@ -23,7 +27,7 @@ class Sums(NamedTuple):
     def costs(self, queries: np.ndarray) -> np.ndarray:
         """(queries, classes), for queries of unit norm."""
         centred = np.subtract(queries, self.mean, dtype=self.mean.dtype)
-        costs = 1 - (unit_rows(centred, out=centred) @ self.directions.T).astype(float)
+        costs = 1 - _products(unit_rows(centred, out=centred), self.directions)
         if self.nearest:
             costs += self.nearest * class_minima(1 - queries @ self.atoms.T, self.bounds)
         return costs
@@ -61,4 +65,12 @@ class BandSums(NamedTuple):
         for at, band in enumerate(bands):
             centred[:, :, band] *= scales[:, :, at, None]
         directions = self.directions.reshape(len(self.directions), -1)
-        return -(centred.reshape(len(queries), -1) @ directions.T).astype(float)
+        return -_products(centred.reshape(len(queries), -1), directions)
+
+
+def _products(rows: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """rows @ directions.T. For the halves of one face, BLAS would first copy all the directions."""
+    if len(rows) > FEW_ROWS:
+        return (rows @ directions.T).astype(float)
+    parts = np.array_split(directions, -(-directions.nbytes // CACHED_BYTES))
+    return np.hstack([np.matvec(part, rows) for part in parts], dtype=float)
