@@ -1,6 +1,5 @@
 """A gallery's contents, made ready to answer queries."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
@@ -105,9 +104,7 @@ class Identifier:
         self._names = list(contents.people)
         self.fit = fit or Fit.of(contents, recipe)
         # Only the presets are known to be safe in threads.
-        self._threads = (
-            1 if self._calibration is None else jobs if jobs and jobs > 0 else sys.maxsize
-        )
+        self._jobs = 1 if self._calibration is None else jobs
         self._is_loaded = False
 
     def answer(
@@ -117,7 +114,8 @@ class Identifier:
         thresholds, queries = self._thresholds(request), [query for _, query in block]
         # The first photo loads the models, which several threads would each do.
         seen = [self._seen(queries.pop(0))] if queries and not self._is_loaded else []
-        seen += map_in_threads(self._seen, queries, self._threads)
+        most = self._jobs if self._jobs and self._jobs > 0 else len(queries)
+        seen += map_in_threads(self._seen, queries, min(most, len(queries)))
         self._is_loaded |= any(each.faces for each in seen)
         ranked = iter(self._ranked([d for each in seen for d in each.descriptions], request.top))
         answers = []

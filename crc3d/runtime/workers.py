@@ -19,6 +19,8 @@ from crc3d.runtime import GARBAGE_THRESHOLD
 from crc3d.storage.code import is_users
 
 ITEMS_A_TASK = 32
+# A worker that has grown by this much is restarted.
+LEAK_BYTES = 1 << 30
 Result = TypeVar("Result")
 # Called with a stage's name, the tasks done and their total.
 Progress = Callable[[str, int, int], None]
@@ -126,9 +128,12 @@ def _surroundings() -> str:
 def _serve(parent: int, surroundings: str) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
     import psutil
+    from joblib.externals.loky import process_executor
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(GARBAGE_THRESHOLD)
+    # loky has no option for this. Its own 300 MB is less than the libraries take as they load.
+    process_executor._MAX_MEMORY_LEAK_SIZE = LEAK_BYTES
 
     def watch() -> None:
         while os.getppid() == parent and psutil.pid_exists(parent):  # Windows keeps the old one
