@@ -21,7 +21,6 @@ from crc3d.classifiers.solvers.elimination.steps import (
     Record,
     worst_class,
 )
-from crc3d.classifiers.solvers.residuals import atom_classes
 from crc3d.classifiers.solvers.ridge import ridge_factor
 from crc3d.runtime.compilation import entry_point, kernel, padded_zeros
 
@@ -35,7 +34,6 @@ class _Dictionary(NamedTuple):
 
     inverse: np.ndarray
     bounds: np.ndarray
-    owners: np.ndarray
     lengths: np.ndarray
     reach: float
     precision: float
@@ -69,7 +67,6 @@ class AtomsForm:
         self.dictionary = _Dictionary(
             np.ascontiguousarray(self.inverse, np.float32),
             classes.bounds,
-            atom_classes(classes.bounds),
             classes.lengths,
             float((classes.lengths * np.sqrt(self.inverse.diagonal())).max()),
             classes.precision(mu),
