@@ -77,24 +77,23 @@ def add_packed(matrix: np.ndarray, packed: np.ndarray) -> None:
 
 @kernel
 def packed_product(packed: np.ndarray, x: np.ndarray, y: np.ndarray) -> None:
-    """y = Mx. Each entry is read once for both triangles, eight rows at a time."""
+    """y = Mx. Each entry is read once for both triangles.
+
+    It takes four rows at a time, since more do not fit the sixteen registers of AVX2.
+    """
     for i in range(len(y)):
         y[i] = 0
     a = uintp(0)
-    for i in range(0, len(x), 8):
+    for i in range(0, len(x), 4):
         width = uintp((i // PADDING + 1) * PADDING)
-        b, c, d, e = a + width, a + uintp(2) * width, a + uintp(3) * width, a + uintp(4) * width
-        f, g, h = b + e - a, c + e - a, d + e - a
+        b, c, d = a + width, a + uintp(2) * width, a + uintp(3) * width
         xa, xb, xc, xd = x[i], x[i + 1], x[i + 2], x[i + 3]
-        xe, xf, xg, xh = x[i + 4], x[i + 5], x[i + 6], x[i + 7]
-        ya = yb = yc = yd = ye = yf = yg = yh = np.float32(0)
+        ya = yb = yc = yd = np.float32(0)
         for j in range(width):
             ma, mb, mc, md = packed[a + j], packed[b + j], packed[c + j], packed[d + j]
-            me, mf, mg, mh = packed[e + j], packed[f + j], packed[g + j], packed[h + j]
             xj = x[j]
             ya, yb, yc, yd = ya + ma * xj, yb + mb * xj, yc + mc * xj, yd + md * xj
-            ye, yf, yg, yh = ye + me * xj, yf + mf * xj, yg + mg * xj, yh + mh * xj
-            y[j] += ma * xa + mb * xb + mc * xc + md * xd + me * xe + mf * xf + mg * xg + mh * xh
-        for row, total in enumerate((ya, yb, yc, yd, ye, yf, yg, yh)):
+            y[j] += ma * xa + mb * xb + mc * xc + md * xd
+        for row, total in enumerate((ya, yb, yc, yd)):
             y[i + row] += total
-        a = h + width
+        a = d + width
