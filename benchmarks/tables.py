@@ -9,6 +9,8 @@ from benchmarks.measuring import Bench
 TARGETS = "Targets"
 # A computer's speed drifts by a quarter, so only a result below this share of its target fails.
 DRIFT = 0.75
+# A time, unlike a ratio, also depends on which computer it is.
+SLOWER_COMPUTER = 2
 START, END = "<!-- make bench: start -->", "<!-- make bench: end -->"
 
 
@@ -49,8 +51,9 @@ def limit(
     bench: Bench, work: str, ours: float, most: float, shown: Callable[[float], str] = duration
 ) -> Row:
     """A target on our own time or memory."""
-    cells = [work, shown(ours), "", "", "", shown(most), shown(most / DRIFT)]
-    return _judged(bench, cells, ours <= most, ours <= most / DRIFT)
+    ceiling = most * SLOWER_COMPUTER if shown is duration else most / DRIFT
+    cells = [work, shown(ours), "", "", "", shown(most), shown(ceiling)]
+    return _judged(bench, cells, ours <= most, ours <= ceiling)
 
 
 def not_measured(work: str, reason: object, failed: bool = False) -> Row:

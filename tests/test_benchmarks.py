@@ -18,7 +18,7 @@ def test_targets_are_judged_at_full_size_only(tmp_path, bench):
     full = Bench(tmp_path)
     rows = [speedup(full, "a|b", 0.5, "peer", 2, least) for least in (4, 6, 5)]
     rows += [speedup(full, "b", 0.5, "peer", 2, 9, floor) for floor in (3, 5)]
-    rows += [limit(full, "c", 2, 1), limit(bench, "c", 2, 1)]
+    rows += [limit(full, "c", 3, 1), limit(bench, "c", 3, 1)]
     assert [row.failed for row in rows] == [False, True, False, False, True, True, False]
     assert r"| a\|b | 500 ms | peer | 2 s | 4x | 5x | 3.75x | missed |" in markdown(rows)
 

@@ -93,7 +93,7 @@ def _against_dlib(
 
     work = f"`crc3d identify`, {{}}, {people.number:,} people"
     theirs = min(peer(files[0]) for _ in range(3)).seconds
-    target, floor = (0.7, 0.35) if many else (0.4, 0.15)
+    target, floor = (0.7, 0.4) if many else (0.4, 0.2)
     yield speedup(bench, work.format("a photo"), one.seconds, PEER, theirs, target, floor)
     if many:
         answered = peer(*files)

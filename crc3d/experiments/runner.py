@@ -1,5 +1,6 @@
 """From trials to results: the stored runs at once, and the rest in parallel."""
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -60,8 +61,7 @@ class Runner:
             for trial in {t for key, (t, _) in keys.items() if key not in runs}
         }
         for batch in self._batches(by_descriptions.values()):
-            # Each method's first run leads, so that one worker compiles its kernels for the rest.
-            batch.sort(key=lambda run: run[1] > 0)
+            _stagger_first_runs(batch)
             most = min(at_once[trial] for trial, _, _ in batch)
             for index, arrays in self._computed(batch, most):
                 trial, repeat, _ = batch[index]
@@ -155,3 +155,14 @@ class Runner:
                     lacking.put(key, arrays)
                 return arrays
         return None
+
+
+def _stagger_first_runs(batch: Batch) -> None:
+    """So that two workers do not compile the same kernels.
+
+    A trial's first run may compile, so it starts one turn early. Each method has a trial a turn.
+    """
+    counters: dict[str, Iterator[int]] = defaultdict(itertools.count)
+    trials = dict.fromkeys(trial for trial, _, _ in batch)
+    turns = {trial: next(counters[trial.experiment.method.name]) for trial in trials}
+    batch.sort(key=lambda run: turns[run[0]] + (1.5 if run[1] else 0))

@@ -1,5 +1,6 @@
 """A gallery's contents, made ready to answer queries."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
@@ -103,8 +104,10 @@ class Identifier:
         self._calibration = calibration_of(recipe)
         self._names = list(contents.people)
         self.fit = fit or Fit.of(contents, recipe)
-        # Only the presets are known to be safe in threads.
-        self._jobs = 1 if self._calibration is None else jobs
+        self._threads = jobs if jobs and jobs > 0 else sys.maxsize
+        if self._calibration is None:  # Only the presets are known to be safe in threads.
+            self._threads = 1
+        self._last_thresholds: tuple[float, dict[str, float | None]] | None = None
         self._is_loaded = False
 
     def answer(
@@ -114,8 +117,10 @@ class Identifier:
         thresholds, queries = self._thresholds(request), [query for _, query in block]
         # The first photo loads the models, which several threads would each do.
         seen = [self._seen(queries.pop(0))] if queries and not self._is_loaded else []
-        most = self._jobs if self._jobs and self._jobs > 0 else len(queries)
-        seen += map_in_threads(self._seen, queries, min(most, len(queries)))
+        if len(queries) == 1:
+            seen.append(self._seen(queries[0], self._threads))
+        else:
+            seen += map_in_threads(self._seen, queries, self._threads)
         self._is_loaded |= any(each.faces for each in seen)
         ranked = iter(self._ranked([d for each in seen for d in each.descriptions], request.top))
         answers = []
@@ -131,7 +136,7 @@ class Identifier:
                 )
         return answers
 
-    def _seen(self, query: Query) -> _Seen:
+    def _seen(self, query: Query, threads: int = 1) -> _Seen:
         try:
             photo = read_query(query)
         except UsageError:
@@ -140,12 +145,10 @@ class Identifier:
             return _Seen([], [], [], str(error))
         describer = self._recipe.describer
         assert describer.views.model is not None
-        seen, model = _Seen(describer.all_faces([photo])[0], [], []), describer.views.model
-        for face in seen.faces:
-            seen.descriptions.append(describer.describe(photo, face, False))
-            fit = load_face_model(model).fit(face.landmarks)
-            seen.angles.append((float(fit.yaw), float(fit.pitch), float(fit.roll)))
-        return seen
+        [faces], model = describer.all_faces([photo]), load_face_model(describer.views.model)
+        fits = (model.fit(face.landmarks) for face in faces)
+        angles = [(float(fit.yaw), float(fit.pitch), float(fit.roll)) for fit in fits]
+        return _Seen(faces, angles, describer.describe_queries(photo, faces, threads))
 
     def _ranked(self, descriptions: list[Arrays], top: int) -> list[list[Match]]:
         if not descriptions:
@@ -162,8 +165,10 @@ class Identifier:
             return dict.fromkeys(self._names, request.threshold)
         if self._calibration is None:
             raise uncalibrated(self._recipe)
-        limits = self._calibration.thresholds(self.fit.scorer, request.far).tolist()
-        return dict(zip(self._names, limits, strict=True))
+        if (last := self._last_thresholds) is None or last[0] != request.far:
+            limits = self._calibration.thresholds(self.fit.scorer, request.far).tolist()
+            last = self._last_thresholds = request.far, dict(zip(self._names, limits, strict=True))
+        return last[1]
 
 
 def _decided(

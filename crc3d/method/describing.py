@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, fields, replace
 from functools import cached_property, partial
+from operator import call
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +19,7 @@ from crc3d.face.frame import Frame
 from crc3d.face.landmarks import Face, detect, faces_from_arrays, faces_to_arrays, known_faces
 from crc3d.face.model_files import locate_face_model
 from crc3d.face.views import AugmentSpec, Views
+from crc3d.runtime.threads import map_in_threads
 from crc3d.runtime.workers import Workers
 from crc3d.storage.cache import ArrayCache, Arrays
 from crc3d.storage.code import code_digest
@@ -216,6 +218,13 @@ class Describer:
             if self.partner
             else own
         )
+
+    def describe_queries(self, photo: Photo, faces: Sequence[Face], threads: int) -> list[Arrays]:
+        """`describe` for each face of one photo. The faces, and a partner, share the threads."""
+        parts = [self, self.partner] if self.partner else [self]
+        tasks = [partial(part._describe, photo, face, False) for face in faces for part in parts]
+        done = map_in_threads(call, tasks, threads)
+        return list(map(_with_partner, done[::2], done[1::2])) if self.partner else done
 
     def _describe(self, photo: Photo, face: Face | None, training: bool) -> Arrays:
         content = photo.read()

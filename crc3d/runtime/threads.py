@@ -49,7 +49,7 @@ def map_in_threads(
     meanwhile. So a worker process that is limited to one thread stays on one core. `function`
     gains only where it releases the GIL.
     """
-    if not items or (threads := min(allowed_threads(), most)) == 1:
+    if not items or most == 1 or (threads := min(allowed_threads(), most)) == 1:
         return [function(item) for item in items]
     with _blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))

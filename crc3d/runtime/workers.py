@@ -1,5 +1,6 @@
 """Spreading independent tasks over processes."""
 
+import atexit
 import gc
 import os
 import signal
@@ -132,6 +133,7 @@ def _serve(parent: int, surroundings: str) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(GARBAGE_THRESHOLD)
+    atexit.register(gc.freeze)
     # loky has no option for this. Its own 300 MB is less than the libraries take as they load.
     process_executor._MAX_MEMORY_LEAK_SIZE = LEAK_BYTES
 

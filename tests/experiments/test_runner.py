@@ -54,6 +54,18 @@ def test_batches_and_blocks_change_no_run(monkeypatch, tmp_path):
     pd.testing.assert_frame_equal(run("dataset.subset.people=5", **keys).queries, together)
 
 
+def test_a_first_run_starts_a_turn_before_its_repeats(monkeypatch):
+    order, evaluate = [], evaluation.evaluate
+
+    def noted(spec, described, codes, split):
+        order.append(f"{spec.name} {len(split[0]) // 40}")
+        return evaluate(spec, described, codes, split)
+
+    monkeypatch.setattr(evaluation, "evaluate", noted)
+    run(method=["crc", "nn"], theta=[2, 3, 4], repeats=2)
+    assert order == [f"{name} {theta}" for theta in (2, 3, 2, 4, 3, 4) for name in ("crc", "nn")]
+
+
 def test_cv_among_proportions_is_refused():
     with pytest.raises(crc3d.UsageError, match="elimination=cv stands alone"):
         run("elimination=0,0.5,cv")

@@ -73,6 +73,24 @@ def test_threads_change_no_answer(tmp_path):
         assert answers(Gallery(path, jobs=3)) == answers(Gallery(path, jobs=1))
 
 
+@pytest.mark.skipif(not find_in_data_folders(WEIGHTS.name), reason="needs dlib's network")
+def test_a_group_photo_shares_threads_with_a_fused_method(tmp_path):
+    path, group = made(tmp_path, "deep-crc").path, np.hstack([face(0, 0), face(3, 0), face(5, 0)])
+    with threadpool_limits(3):
+        gallery = Gallery(path, jobs=3)
+        # The first photo loads the models, on one thread.
+        first, second = (gallery.identify(group, far=1) for _ in range(2))
+    assert {each.label for each in second.faces} == {"p00", "p03", "p05"}
+    for alone, shared in zip(first.faces, second.faces, strict=True):
+        assert (shared.label, shared.score) == (alone.label, pytest.approx(alone.score))
+
+
+def test_each_false_accept_rate_has_its_own_threshold(tmp_path):
+    gallery = made(tmp_path)
+    loose, strict, again = (answers(gallery, far=far)[0].threshold for far in (0.1, 0.01, 0.1))
+    assert again == loose < strict
+
+
 def test_another_classifier_is_fitted_on_opening(tmp_path):
     gallery = made(tmp_path, settings=["classifier=crc"])
     assert answers(gallery.path, far=1)[0].label == "p00" and not Store(gallery.path).read_fit()
