@@ -1,10 +1,10 @@
-# Each target sets up what it needs in .venv. Choose an interpreter with PYTHON=python3.12.
-VERSIONS := 3.14 3.13 3.12 3.11
+# Each target sets up what it needs in .venv. Choose an interpreter with PYTHON=/path/to/python.
+VERSION := $(shell cat .python-version)
 BIN := .venv/bin
 READY := .venv/ready
 
 # The full version of an interpreter, or nothing if it does not run or is not supported.
-version = $(filter $(VERSIONS:=.%),$(shell "$(1)" -V 2>/dev/null))
+version = $(filter $(VERSION).%,$(shell "$(1)" -V 2>/dev/null))
 VENV_VERSION := $(call version,$(BIN)/python)
 # .venv is made anew if its Python is gone, unsupported or not the chosen one, or if it was moved,
 # which stops its scripts from starting.
@@ -12,7 +12,7 @@ KEEP := $(and $(VENV_VERSION),$(shell test ! -e $(BIN)/pip && echo no-pip || $(B
 ifdef PYTHON
 KEEP := $(and $(KEEP),$(filter $(VENV_VERSION),$(call version,$(PYTHON))))
 else
-PYTHON = $(firstword $(foreach name,python3 $(VERSIONS:%=python%) python,$(if $(call version,$(name)),$(name))))
+PYTHON = $(firstword $(foreach name,python3 python$(VERSION) python,$(if $(call version,$(name)),$(name))))
 endif
 
 .PHONY: run test lint check reproduce-all bench new-venv
@@ -26,11 +26,11 @@ test: $(READY)
 check: $(READY)
 	$(BIN)/crc3d check
 
-reproduce-all: $(READY)
+reproduce-all: .venv/eos-ready
 	$(BIN)/crc3d reproduce
 
 # For example: make bench BENCH="--quick targets". See docs/performance.md.
-bench: .venv/bench-ready
+bench: .venv/bench-ready .venv/eos-ready
 	$(BIN)/python -m benchmarks $(BENCH)
 
 lint: $(READY)
@@ -41,7 +41,7 @@ lint: $(READY)
 
 # The real path, since PYTHON may lie in the .venv that is about to be removed.
 new-venv:
-	$(if $(call version,$(PYTHON)),,$(error crc3d needs Python $(lastword $(VERSIONS)) to $(firstword $(VERSIONS)). Name one with PYTHON=/path/to/python))
+	$(if $(call version,$(PYTHON)),,$(error crc3d needs Python $(VERSION). Name one with PYTHON=/path/to/python))
 	python="$$("$(PYTHON)" -c 'import os, sys; print(os.path.realpath(sys.executable))')" \
 		&& rm -rf .venv && "$$python" -m venv .venv
 
@@ -53,3 +53,7 @@ $(READY): pyproject.toml $(if $(KEEP),,new-venv)
 .venv/bench-ready: $(READY)
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[bench]"
 	touch $@
+
+# pip compiles eos-py. If it cannot, the work goes on and says that it left out the Surrey model.
+.venv/eos-ready: $(READY)
+	-$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[eos]" && touch $@

@@ -6,12 +6,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import joblib
 from threadpoolctl import threadpool_limits
-
-Value = TypeVar("Value")
 
 ROUNDS = 5
 # No further round starts once the rounds have taken this many seconds.
@@ -42,7 +39,7 @@ class Bench:
     def cores(self) -> int:
         return 1 if self.cpu else joblib.cpu_count()
 
-    def sized(self, full: Value, quick: Value) -> Value:
+    def sized[Value](self, full: Value, quick: Value) -> Value:
         return quick if self.quick else full
 
     def folder(self) -> Path:
@@ -56,12 +53,12 @@ class Bench:
         spent = os.times()
         return time.process_time() + spent.children_user + spent.children_system
 
-    def once(self, work: Callable[[], Value]) -> tuple[float, Value]:
+    def once[Value](self, work: Callable[[], Value]) -> tuple[float, Value]:
         start = self.now()
         result = work()
         return self.now() - start, result
 
-    def best(self, work: Callable[[], Value], enough: float = ENOUGH) -> tuple[float, Value]:
+    def best[Value](self, work: Callable[[], Value], enough: float = ENOUGH) -> tuple[float, Value]:
         """The fastest of a few rounds. Call slow work once beforehand, if it compiles anything."""
         rounds: list[float] = []
         with threadpool_limits(self.cores):

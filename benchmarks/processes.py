@@ -10,14 +10,12 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import psutil
 
 from benchmarks import ROOT
 from benchmarks.measuring import Bench
-
-Value = TypeVar("Value")
 
 SAMPLE_SECONDS = 0.02
 # Finding the workers reads every process on the computer, which would itself cost a core's time.
@@ -56,7 +54,7 @@ def script(bench: Bench, *words: object) -> Finished:
     return _python(bench, ["-P", *map(str, words)], {})
 
 
-def isolated(bench: Bench, work: Callable[[], Value]) -> tuple[Value, int]:
+def isolated[Value](bench: Bench, work: Callable[[], Value]) -> tuple[Value, int]:
     """The result of `work`, which must pickle, and the peak memory of a process that did it."""
     file = bench.folder() / "work.pickle"
     file.write_bytes(pickle.dumps(work))
@@ -90,7 +88,7 @@ def _python(
         return Finished(seconds, max(samples), output.read())
 
 
-def _watch(process: "subprocess.Popen[bytes]", samples: list[int]) -> None:
+def _watch(process: subprocess.Popen[bytes], samples: list[int]) -> None:
     """Sampled, since the system's own peak is of one process, and starts from its parent's."""
     family: list[psutil.Process] = []
     while process.returncode is None:

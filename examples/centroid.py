@@ -10,7 +10,7 @@ class Centroid(ClassifierMixin, BaseEstimator):
     def __init__(self, p: float = 2) -> None:
         self.p = p
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> "Centroid":
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Centroid:
         self.classes_ = np.unique(y)
         self.means_ = [X[y == label].mean(axis=0) for label in self.classes_]
         return self

@@ -1,5 +1,6 @@
 """`crc3d.run`, `load` and `Results`, with users' own estimators."""
 
+import inspect
 import subprocess
 import sys
 import textwrap
@@ -128,6 +129,32 @@ def test_a_cell_that_is_run_again_is_cached_only_while_it_is_the_same(computed):
     assert run_cell() == run_cell() > 80 and len(computed) == 1
     assert run_cell(sign=-1) < 10 and run_cell(pick="argmin") < 10
     assert run_cell(unused=np.arange(3)) > 80 and len(computed) == 4
+
+
+def test_an_undefined_name_in_an_annotation_is_named_and_quotes_mend_it():
+    def run_cell(annotation):
+        space = {"__name__": "__main__"}
+        cell = CELL.format(sign=1, pick="argmax").replace("X, y):", f"X: {annotation}, y) -> Mine:")
+        exec(cell, space)
+        return accuracy(space["Mine"]())
+
+    with pytest.raises(package.UsageError, match="an annotation uses 'NDArray'"):
+        run_cell("NDArray")
+    assert run_cell("'NDArray'") > 80
+
+
+def test_a_notebook_can_show_the_signature_of_every_public_function_and_method():
+    exported = [getattr(package, name) for name in package.__all__]
+    members = [
+        member
+        for each in exported
+        for name, member in inspect.getmembers(each)
+        if name == "__init__" or not name.startswith("_")
+    ]
+    functions = [*filter(inspect.isfunction, exported + members)]
+    assert package.find_faces in functions and package.Results.save in functions
+    for function in functions:
+        assert inspect.signature(function).parameters
 
 
 def test_a_later_cell_may_change_a_global_or_a_file_that_the_class_uses():

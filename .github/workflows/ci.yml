@@ -9,7 +9,6 @@ permissions:
   contents: read
 
 jobs:
-  # Python 3.11 has eos-py, and so tests the Surrey model.
   check:
     runs-on: ubuntu-latest
     timeout-minutes: 20
@@ -17,7 +16,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
           cache: pip
       # ORL is always checked. On a runner that holds other sets, set the variable CRC3D_DATA.
       - run: bash .ci/run
@@ -25,27 +24,25 @@ jobs:
           CRC3D_DATA: ${{ vars.CRC3D_DATA }}
 
   test:
-    name: ${{ matrix.os }}, ${{ matrix.python }}${{ matrix.constraint && ', lowest versions' || '' }}
+    name: ${{ matrix.os }}
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
         include:
-          - { os: ubuntu-latest, python: "3.11", constraint: --constraint=constraints-lowest.txt }
-          - { os: ubuntu-latest, python: "3.14" }
-          - { os: ubuntu-24.04-arm, python: "3.14" }
-          - { os: macos-latest, python: "3.11" }
-          - { os: macos-latest, python: "3.14" }
-          - { os: windows-latest, python: "3.11" }
-          - { os: windows-latest, python: "3.14" }
+          # This job compiles eos-py, and so tests models in its format.
+          - { os: ubuntu-latest, extras: "dev,eos" }
+          - { os: ubuntu-24.04-arm, extras: dev }
+          - { os: macos-latest, extras: dev }
+          - { os: windows-latest, extras: dev }
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
           cache: pip
-      - run: python -m pip install ${{ matrix.constraint }} --editable ".[dev]"
+      - run: python -m pip install --editable ".[${{ matrix.extras }}]"
       - run: crc3d check
       - run: python -m pytest --numprocesses auto --maxprocesses 4
         env:

@@ -40,7 +40,7 @@ def _ridge_costs(problem: vectors.Problem) -> np.ndarray:
     codes = ridge.fit(atoms.T, queries.T).coef_
     ends = np.cumsum(np.bincount(problem.labels))
     errors, squares = np.empty_like(queries), []
-    for members in map(slice, [0, *ends], ends):
+    for members in map(slice, [0, *ends[:-1]], ends, strict=True):
         np.matmul(codes[:, members], atoms[members], out=errors)
         errors -= queries
         squares.append(np.vecdot(errors, errors))

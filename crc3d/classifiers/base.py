@@ -117,7 +117,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator):
         """Negated costs; for two classes, as scikit-learn asks, the margin of the second."""
         return decision_values(self.costs(X))
 
-    def _query_blocks(self, X: ArrayLike) -> "_QueryBlocks":
+    def _query_blocks(self, X: ArrayLike) -> _QueryBlocks:
         check_is_fitted(self)
         queries = validate_data(self, X, dtype=KEPT_TYPES, ensure_all_finite=False, reset=False)
         return _QueryBlocks(queries, self._working_type())

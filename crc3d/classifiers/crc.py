@@ -89,13 +89,13 @@ class _Solvers:
         return RidgeCosts(*self.problem)
 
     @cached_property
-    def coarse(self) -> "CoarseElimination":
+    def coarse(self) -> CoarseElimination:
         from crc3d.classifiers.solvers.elimination.loops import CoarseElimination
 
         return CoarseElimination(self.coding, self.problem[2], self.step)
 
     @cached_property
-    def elimination(self) -> "RidgeElimination":
+    def elimination(self) -> RidgeElimination:
         from crc3d.classifiers.solvers.elimination.loops import RidgeElimination
 
         return RidgeElimination(*self.problem)

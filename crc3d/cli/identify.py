@@ -103,8 +103,8 @@ def require_paths(paths: Sequence[str]) -> None:
 
 
 def _answers(
-    files: list[str], ask: "Callable[[list[str]], Iterator[Identification]]"
-) -> "Iterator[Identification]":
+    files: list[str], ask: Callable[[list[str]], Iterator[Identification]]
+) -> Iterator[Identification]:
     """A line of standard input is answered before the next is read, and a bad one stops nothing."""
     from crc3d.gallery.identifier import Identification
     from crc3d.gallery.sources import each_query
@@ -127,7 +127,7 @@ def _answers(
     yield from ask([file for file in files[at:] if file != STDIN])
 
 
-def _rows(answer: "Identification") -> Iterator[tuple[str, ...]]:
+def _rows(answer: Identification) -> Iterator[tuple[str, ...]]:
     if not answer.faces:
         yield str(answer.image), answer.status.replace("_", " "), *["-"] * 6, ""
     for number, face in enumerate(answer.faces, 1):

@@ -55,7 +55,7 @@ def render(
     typer.echo(f"Written to {target}")
 
 
-def _photo(name: str) -> "Photo":
+def _photo(name: str) -> Photo:
     from crc3d.data.faces import Photo
     from crc3d.data.images import pixel_digest, read_image
     from crc3d.data.orl import FILE_NAMES, orl_images
@@ -73,7 +73,7 @@ def _photo(name: str) -> "Photo":
     return Photo(name, "", pixels, pixel_digest(pixels))
 
 
-def _target(output: Path, photo: "Photo") -> Path:
+def _target(output: Path, photo: Photo) -> Path:
     if output.is_dir() or not output.suffix:
         return output / f"{Path(photo.name).stem}-{photo.digest[:6]}.png"
     if output.suffix.lower() not in FORMATS:

@@ -55,7 +55,7 @@ def reproduce(
             start = time.perf_counter()
             try:
                 done = reproducer.reproduce(spec)
-            except (UsageError, ClusterError):
+            except UsageError, ClusterError:
                 raise
             except Crc3dError as error:
                 # A model that one table needs should not stop the others.

@@ -38,6 +38,12 @@ class GivenObject:
             self._pickled = cloudpickle.dumps(value)
         except (pickle.PicklingError, TypeError) as error:
             raise UsageError(f"{self.name} cannot be sent to a worker: {error}.") from error
+        except NameError as error:
+            # cloudpickle evaluates the annotations that Python itself defers.
+            raise UsageError(
+                f"{self.name} cannot be sent to a worker: an annotation uses '{error.name}', which "
+                "is not defined. Import it, or put the annotation in quotes."
+            ) from error
 
     def copy(self) -> Any:
         """A new object, equal to the one given."""

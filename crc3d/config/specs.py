@@ -152,7 +152,7 @@ class MethodParts:
 class MethodSpec(MethodName, MethodParts):
     """Views, features and a classifier, under a name. `partner` is the method that `fuse` names."""
 
-    partner: "MethodSpec | None" = None
+    partner: MethodSpec | None = None
 
     @property
     def uses_3d(self) -> bool:
@@ -185,7 +185,7 @@ class MethodSpec(MethodName, MethodParts):
         grid = {key: values for key, values in self.tune.items() if key != "elimination"}
         return [dict(zip(grid, each, strict=True)) for each in product(*grid.values())]
 
-    def with_values(self, chosen: dict[str, Any]) -> "MethodSpec":
+    def with_values(self, chosen: dict[str, Any]) -> MethodSpec:
         """With one of `candidates`, at all its proportions, and with nothing left to tune."""
         parameters = {k.partition(".")[2]: v for k, v in chosen.items() if k != "pca"}
         pca, classifier = chosen.get("pca", self.pca), self.classifier | parameters

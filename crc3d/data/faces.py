@@ -103,7 +103,7 @@ class FaceSet:
         return [photo.box for photo in self.photos]
 
     @property
-    def fields(self) -> "pd.DataFrame":
+    def fields(self) -> pd.DataFrame:
         """A row for each photo, and a column of text for each field, such as shot or pose."""
         import pandas as pd
 

@@ -27,7 +27,7 @@ class ClusterError(Crc3dError):
 
 
 @contextmanager
-def connected(address: str | None) -> Iterator["Cluster | None"]:
+def connected(address: str | None) -> Iterator[Cluster | None]:
     """The cluster at `address`, if there is one. Leaving the block cancels its unfinished runs."""
     if address is None:
         yield None
@@ -59,7 +59,7 @@ def connected(address: str | None) -> Iterator["Cluster | None"]:
 class Cluster:
     """A connection to a Dask scheduler."""
 
-    client: "Client"
+    client: Client
     address: str
 
     def evaluate(
@@ -93,7 +93,7 @@ class Cluster:
 
     def _submit(
         self, shared: tuple[Any, ...], tasks: Sequence[tuple[MethodSpec, Any]]
-    ) -> list["Future"]:
+    ) -> list[Future]:
         import dask
 
         # A task, not `scatter`: the scheduler keeps it, so it outlives the workers that hold it.

@@ -34,7 +34,7 @@ def lower_is_better(column: str) -> bool:
     return column == "eer" or column in _TIMES
 
 
-def measure(run: "Run", column: str) -> float:
+def measure(run: Run, column: str) -> float:
     """Per cent, or a time. NaN where `shortage` gives a reason."""
     name, _, value = column.partition("@")
     if shortage(run, column):
@@ -54,7 +54,7 @@ def measure(run: "Run", column: str) -> float:
     return 100 * float(rates[false_accepts <= float(value) + 1e-12].max())
 
 
-def shortage(run: "Run", column: str) -> str:
+def shortage(run: Run, column: str) -> str:
     """Why the run has no such figure, if it has none: a rate must allow one false accept."""
     name, _, value = column.partition("@")
     count = len(run.stranger_queries) if name == "dir" else int(run.impostors)
@@ -65,7 +65,7 @@ def shortage(run: "Run", column: str) -> str:
     return f"{heading(column)} needs {needed:,} {kind} a split, and there are {count:,}."
 
 
-def roc(run: "Run") -> tuple[np.ndarray, np.ndarray]:
+def roc(run: Run) -> tuple[np.ndarray, np.ndarray]:
     """The corners of the exact ROC curve: rising false-accept and true-accept rates, as shares."""
     # Negated, so that the thresholds fall.
     _, first, counts = np.unique(-run.true_scores, return_index=True, return_counts=True)
@@ -75,7 +75,7 @@ def roc(run: "Run") -> tuple[np.ndarray, np.ndarray]:
     return np.r_[0, false_accepts.ravel() / run.impostors, 1], np.r_[0, rates.ravel(), 1]
 
 
-def open_set_curve(run: "Run") -> tuple[np.ndarray, np.ndarray]:
+def open_set_curve(run: Run) -> tuple[np.ndarray, np.ndarray]:
     """The shares of strangers accepted, and of other queries accepted as the right person.
 
     Each point is the lowest threshold that accepts no more strangers. With none, it is empty.

@@ -86,7 +86,7 @@ class FittedFace:
             return self.head.turned(frame, [0.0])[0]
         return self.head.posed(frame, [checked_yaw(yaw)])[0]
 
-    def mesh(self) -> "TexturedMesh":
+    def mesh(self) -> TexturedMesh:
         """The fitted surface, textured by the frontal view, where symmetry fills hidden parts."""
         vertices, triangles = self.head.fit.vertices, self._triangles
         reach = 1.1 * np.abs(vertices[:, :2]).max()

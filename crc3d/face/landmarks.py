@@ -183,7 +183,7 @@ def faces_to_arrays(faces: Sequence[Face]) -> Arrays:
 
 def faces_from_arrays(arrays: Arrays) -> list[Face]:
     """The faces that `faces_to_arrays` was given."""
-    return [*map(Face, arrays["boxes"], arrays["confidences"], arrays["landmarks"])]
+    return [*map(Face, arrays["boxes"], arrays["confidences"], arrays["landmarks"], strict=True)]
 
 
 def dlib_landmarks(image: AnyImage, box: Box | None = None) -> np.ndarray | None:
@@ -197,7 +197,7 @@ def _numbers(given: object) -> np.ndarray:
     """A copy as floats, or NaN for what is no array of numbers."""
     try:
         return np.array(given, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return np.array(np.nan)
 
 

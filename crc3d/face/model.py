@@ -200,7 +200,7 @@ class FaceModel:
         return vertices, turn, scale, shift
 
 
-def _load_shapes(files: ModelFiles) -> "Shapes | EosShapes":
+def _load_shapes(files: ModelFiles) -> Shapes | EosShapes:
     if files.mapper is None:
         return Shapes(files.shape)
     from crc3d.face.eos_model import EosShapes

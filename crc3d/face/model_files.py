@@ -56,9 +56,8 @@ def locate_face_model(name: str) -> ModelFiles:
 def _require_eos(model: str) -> None:
     if find_spec("eos") is None:
         raise MissingModel(
-            f"{model} needs eos-py, which is not installed: it has no wheels for Python 3.13 "
-            "and later, or for Linux on Arm.\n"
-            "Use face_model=builtin, or install crc3d under Python 3.12 where eos-py has wheels."
+            f"{model} needs eos-py, which is not installed.\n"
+            'Use face_model=builtin, or run pip install ".[eos]", which needs a C++ compiler.'
         )
 
 

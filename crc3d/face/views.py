@@ -88,7 +88,7 @@ class Views:
         return np.concatenate([views, views[:, :, ::-1]]) if self.augment.mirror else views, None
 
     def _whole(
-        self, image: np.ndarray, box: Box, face: Face, model: "FaceModel", turns: Sequence[float]
+        self, image: np.ndarray, box: Box, face: Face, model: FaceModel, turns: Sequence[float]
     ) -> np.ndarray:
         from crc3d.face.head import Head
 

@@ -67,7 +67,7 @@ class OnnxEmbedding:
         """Load the model, and check its input and the chosen output."""
         self._load()
 
-    def _load(self) -> tuple[Any, "_Input", str]:
+    def _load(self) -> tuple[Any, _Input, str]:
         files = files_read({"model": self.model})
         session = _session(self.model.resolve(), *map(_state, files))
         layout = _Input.of(session, self.model)
@@ -88,7 +88,7 @@ class OnnxEmbedding:
             )
         return vectors
 
-    def _run(self, session: Any, layout: "_Input", output: str, views: np.ndarray) -> np.ndarray:
+    def _run(self, session: Any, layout: _Input, output: str, views: np.ndarray) -> np.ndarray:
         images = self._images(views, layout)
         try:
             (result,) = session.run([output], {layout.name: images})
@@ -107,7 +107,7 @@ class OnnxEmbedding:
             )
         return result.reshape(len(images), -1)[: len(views)].astype(np.float32)
 
-    def _images(self, views: np.ndarray, layout: "_Input") -> np.ndarray:
+    def _images(self, views: np.ndarray, layout: _Input) -> np.ndarray:
         if layout.channels == 1:
             if max(self.mean.size, self.std.size) > 1:
                 raise UsageError(
@@ -197,7 +197,7 @@ def _channel_values(key: str, given: float | Sequence[float]) -> np.ndarray:
     error = UsageError(f"features.{key} must be one number or three, as [R,G,B], not {given}.")
     try:
         values = np.array(given, np.float32, ndmin=1)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise error from None
     if values.shape not in ((1,), (3,)) or not np.isfinite(values).all():
         raise error

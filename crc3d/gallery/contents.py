@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from crc3d.data.faces import Photo
 from crc3d.data.images import Box
@@ -53,9 +53,6 @@ class EnrolledPhoto:
         return wanted == self.id or (
             bool(parts) and PurePath(self.name).parts[-len(parts) :] == parts
         )
-
-
-Labelled = TypeVar("Labelled", Photo, EnrolledPhoto)
 
 
 @dataclass(frozen=True)
@@ -145,7 +142,9 @@ class Contents:
         notes = [f"'{name}' was taken as the enrolled '{old}'." for name, old in names.items()]
         return [replace(p, subject=names.get(p.subject, p.subject)) for p in photos], notes
 
-    def new_among(self, photos: Iterable[Labelled]) -> list[Labelled]:
+    def new_among[Labelled: (Photo, EnrolledPhoto)](
+        self, photos: Iterable[Labelled]
+    ) -> list[Labelled]:
         """Those not yet enrolled for their person, each once. With no box, any face counts."""
         known = {(e.subject, e.digest, box) for e in self.entries for box in (e.box, None)}
         new = []

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from itertools import islice
+from itertools import batched
 from typing import Any
 
 from crc3d.errors import Crc3dError, UsageError
@@ -162,9 +162,8 @@ class Gallery:
         match. A `threshold` on the score takes the place of the calibrated one.
         """
         request = Request(top, far, threshold)
-        queries = each_query(each_source(images))
-        while block := list(islice(queries, QUERIES_A_BLOCK)):
-            yield from self._identifier().answer(block, request)
+        for block in batched(each_query(each_source(images)), QUERIES_A_BLOCK, strict=False):
+            yield from self._identifier().answer(list(block), request)
 
     def _recipe(self, contents: Contents | None) -> Recipe:
         stored = tuple(contents.arguments if contents else ())

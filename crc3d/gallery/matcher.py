@@ -114,7 +114,7 @@ class Scorer:
     photos_a_person: np.ndarray
     means: list[np.ndarray]
     shares: np.ndarray
-    impostors: Callable[["Scorer"], np.ndarray]
+    impostors: Callable[[Scorer], np.ndarray]
 
     @classmethod
     def of(

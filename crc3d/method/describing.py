@@ -66,7 +66,7 @@ class Described:
 
     arrays: Arrays
     owners: np.ndarray
-    partner: "Described | None" = None
+    partner: Described | None = None
 
     @classmethod
     def join(cls, photos: Sequence[int], descriptions: Sequence[Arrays]) -> Self:
@@ -145,7 +145,7 @@ class Describer:
     views: Views
     features: Plugin
     histogram: Plugin
-    partner: "Describer | None" = None
+    partner: Describer | None = None
     workers: Workers = Workers(1)
     cache: ArrayCache = ArrayCache(None)
 
@@ -224,7 +224,9 @@ class Describer:
         parts = [self, self.partner] if self.partner else [self]
         tasks = [partial(part._describe, photo, face, False) for face in faces for part in parts]
         done = map_in_threads(call, tasks, threads)
-        return list(map(_with_partner, done[::2], done[1::2])) if self.partner else done
+        return (
+            list(map(_with_partner, done[::2], done[1::2], strict=True)) if self.partner else done
+        )
 
     def _describe(self, photo: Photo, face: Face | None, training: bool) -> Arrays:
         content = photo.read()
@@ -267,7 +269,9 @@ class Describer:
         if self.partner is None:
             return own
         partner = replace(self.partner, workers=self.workers, cache=self.cache)
-        return list(map(_with_partner, own, partner.describe_each(photos, faces, training)))
+        return list(
+            map(_with_partner, own, partner.describe_each(photos, faces, training), strict=True)
+        )
 
     def describe_set(
         self, photos: Sequence[Photo], trained: Sequence[int], asked: Sequence[int]

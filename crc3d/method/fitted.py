@@ -30,7 +30,7 @@ class FittedMethod:
 
     method: MethodSpec
     classifiers: Sequence[Costing]
-    partner: "FittedMethod | None" = None
+    partner: FittedMethod | None = None
 
     @classmethod
     def fit(cls, method: MethodSpec, training: Described, labels: np.ndarray) -> Self:

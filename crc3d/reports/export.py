@@ -88,7 +88,7 @@ class Exported:
     unreadable: dict[str, str]
 
     @property
-    def poses(self) -> "pd.DataFrame":
+    def poses(self) -> pd.DataFrame:
         """A row for each image written, with the columns of poses.csv."""
         import pandas as pd
 

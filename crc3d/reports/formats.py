@@ -18,7 +18,9 @@ def plain(tables: Sequence[Table]) -> str:
     for table in tables:
         rows = table.text_rows()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        grid = "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        grid = "\n".join(
+            "   ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows
+        )
         blocks += [table.title, grid, "\n".join(caption_lines(table, 100))]
     return "\n\n".join(blocks)
 

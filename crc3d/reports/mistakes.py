@@ -89,7 +89,7 @@ def errors_in(results: Results, all_series: Sequence[Series]) -> list[Errors]:
         ) from error
 
 
-def _errors(series: Series, queries: "pd.DataFrame") -> Errors:
+def _errors(series: Series, queries: pd.DataFrame) -> Errors:
     outcome = series.outcomes[0]
     if outcome.proportion is not None:
         queries = queries[np.isclose(queries.elimination, outcome.proportion)]
@@ -212,7 +212,7 @@ def _built(kind: Any, value: Any) -> Any:
     return value
 
 
-def _galleries(splits: "pd.DataFrame", faces: FaceSet) -> Iterator[tuple[str, list[Photo]]]:
+def _galleries(splits: pd.DataFrame, faces: FaceSet) -> Iterator[tuple[str, list[Photo]]]:
     """The digest and the training photos of each split in splits.csv."""
     places = splits.image.map({name: place for place, name in enumerate(faces.names)})
     which = [column for column in ("dataset", "theta", "repeat") if column in splits]

@@ -91,12 +91,12 @@ class Results:
         return self.summary.tables
 
     @cached_property
-    def runs(self) -> "pd.DataFrame":
+    def runs(self) -> pd.DataFrame:
         """A row for each run and proportion, with its metrics and tuned choices, as in runs.csv."""
         return self._frame("runs.csv")
 
     @cached_property
-    def queries(self) -> "pd.DataFrame":
+    def queries(self) -> pd.DataFrame:
         """A row for each query of each row of `runs`: image, subject, predicted, rank and score.
 
         `rank` is the true person's, from 1. `score` is the predicted person's, and `true_score` the
@@ -105,7 +105,7 @@ class Results:
         return self._frame("queries.csv")
 
     @cached_property
-    def splits(self) -> "pd.DataFrame":
+    def splits(self) -> pd.DataFrame:
         """A row for each photo of each split: theta, repeat, role and image."""
         return self._frame("splits.csv")
 
@@ -145,7 +145,7 @@ class Results:
     def _repr_html_(self) -> str:
         return html(self.tables)
 
-    def _frame(self, name: str) -> "pd.DataFrame":
+    def _frame(self, name: str) -> pd.DataFrame:
         import pandas as pd
 
         if name not in self._texts:
@@ -176,13 +176,13 @@ def input_files(trials: Iterable[Trial]) -> set[Path]:
     return data | {user_path(str(each.split)) for each in protocols if each.reads_splits}
 
 
-def reproduction_files(spec: "TableSpec") -> list[str]:
+def reproduction_files(spec: TableSpec) -> list[str]:
     """The names that `write_reproduction` writes."""
     suffixes = [*TABLE_FORMATS, "json", *["png"] * bool(spec.figure)]
     return [*(f"{spec.name}.{suffix}" for suffix in suffixes), f"runs/{spec.name}.csv"]
 
 
-def loss_from(folder: Path, done: "Reproduction") -> str:
+def loss_from(folder: Path, done: Reproduction) -> str:
     """What the table in the folder has and this one lacks, if anything."""
     runs = folder / "runs" / f"{done.spec.name}.csv"
     if not runs.is_file():
@@ -198,7 +198,7 @@ def loss_from(folder: Path, done: "Reproduction") -> str:
     return ""
 
 
-def write_reproduction(folder: Path, done: "Reproduction") -> None:
+def write_reproduction(folder: Path, done: Reproduction) -> None:
     """A paper's table in each format, its runs, and its figure if it has one."""
     spec, tables = done.spec, reproduced_tables(done)
     with writing_results(folder) as new:

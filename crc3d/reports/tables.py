@@ -158,7 +158,7 @@ def labelled(tables: list[Table], names: Iterable[str]) -> list[Table]:
     return tables
 
 
-def reproduced_tables(done: "Reproduction") -> list[Table]:
+def reproduced_tables(done: Reproduction) -> list[Table]:
     """One for each panel, in its paper's layout."""
     spec, tables, names = done.spec, [], []
     for entries, stand_in in done.panels:
@@ -193,7 +193,7 @@ def reproduced_tables(done: "Reproduction") -> list[Table]:
     return labelled(tables, names)
 
 
-def fill(table: Table, places: Sequence[Place], spec: "TableSpec | None" = None) -> Table:
+def fill(table: Table, places: Sequence[Place], spec: TableSpec | None = None) -> Table:
     """Fill the cells. In a paper's table, published figures that do not apply stand apart."""
     apart: dict[str, dict[str, Cell]] = defaultdict(dict)
     sources = []
@@ -265,7 +265,7 @@ def _conditions(trial: Trial) -> tuple[str, ...]:
     return trial.faces.fingerprint, repr(corrupt), *splits
 
 
-def _marked(entry: "Entry") -> "Entry":
+def _marked(entry: Entry) -> Entry:
     """With a mark after the title of a method that is in neither paper."""
     method = entry.results[0].experiment.method
     if method.status != "ours" or OURS in entry.row + entry.column:
@@ -288,7 +288,7 @@ def _by_metric(table: Table, place: Place) -> Iterator[Place]:
         yield place._replace(column=column, metric=metric)
 
 
-def _places(spec: "TableSpec", entry: "Entry") -> Iterator[Place]:
+def _places(spec: TableSpec, entry: Entry) -> Iterator[Place]:
     row, first = entry.row, entry.results[0]
     shown = [result for result in entry.results if result.proportion == spec.proportion]
     if spec.columns == "proportions":

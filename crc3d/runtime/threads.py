@@ -5,13 +5,9 @@ import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Several blocks a thread even out queries of unequal cost, and let Ctrl-C through sooner.
 BLOCKS_PER_THREAD = 8
@@ -40,7 +36,7 @@ def allowed_threads() -> int:
     return min([joblib.cpu_count(), *(int(n) for n in limits if n.isdecimal() and int(n))])
 
 
-def map_in_threads(
+def map_in_threads[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], most: int = sys.maxsize
 ) -> list[Result]:
     """`function(item)` for each item, in order, on at most `most` threads.
@@ -55,7 +51,9 @@ def map_in_threads(
         return list(pool.map(function, items))
 
 
-def map_query_blocks(function: Callable[[np.ndarray], Result], queries: np.ndarray) -> list[Result]:
+def map_query_blocks[Result](
+    function: Callable[[np.ndarray], Result], queries: np.ndarray
+) -> list[Result]:
     """`map_in_threads` over consecutive blocks of rows."""
     count = max(1, min(len(queries), allowed_threads() * BLOCKS_PER_THREAD))
     return map_in_threads(function, np.array_split(queries, count))

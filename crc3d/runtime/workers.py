@@ -13,7 +13,7 @@ from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from crc3d.errors import Crc3dError, UsageError
 from crc3d.runtime import GARBAGE_THRESHOLD
@@ -22,7 +22,6 @@ from crc3d.storage.code import is_users
 ITEMS_A_TASK = 32
 # A worker that has grown by this much is restarted.
 LEAK_BYTES = 1 << 30
-Result = TypeVar("Result")
 # Called with a stage's name, the tasks done and their total.
 Progress = Callable[[str, int, int], None]
 
@@ -45,14 +44,14 @@ class Workers:
         if self.jobs not in (None, -1) and not (isinstance(self.jobs, Integral) and self.jobs > 0):
             raise UsageError(f"jobs must be a number of cores, not '{self.jobs}'. Try jobs=1.")
 
-    def map(
+    def map[Result](
         self, stage: str, function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]]
     ) -> Iterator[tuple[int, Result]]:
         """Yield each task's index and `function(*task)`, as soon as it is done."""
         if tasks:
             yield from self.counted(stage, self._results(function, tasks), len(tasks))
 
-    def each(
+    def each[Result](
         self, stage: str, function: Callable[[Any], Result], items: Sequence[Any]
     ) -> list[Result]:
         """`function(item)` for each of many small items, in order."""
@@ -64,14 +63,16 @@ class Workers:
         done = dict(workers.map(stage, _apply, tasks))
         return [result for index in range(len(tasks)) for result in done[index]]
 
-    def counted(self, stage: str, results: Iterable[Result], total: int) -> Iterator[Result]:
+    def counted[Result](
+        self, stage: str, results: Iterable[Result], total: int
+    ) -> Iterator[Result]:
         """Pass the results on, and report each as progress."""
         self.progress(stage, 0, total)
         for done, result in enumerate(results, start=1):
             yield result
             self.progress(stage, done, total)
 
-    def _results(
+    def _results[Result](
         self, function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]]
     ) -> Iterator[tuple[int, Result]]:
         import joblib
@@ -106,13 +107,13 @@ class Workers:
             ) from error
 
 
-def _numbered(
+def _numbered[Result](
     index: int, function: Callable[..., Result], task: tuple[Any, ...]
 ) -> tuple[int, Result]:
     return index, function(*task)
 
 
-def _apply(function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
+def _apply[Result](function: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
     return [function(item) for item in items]
 
 

@@ -53,7 +53,7 @@ class ArrayCache:
         try:
             arrays = read_npz(self.folder / f"{key}.npz")
             names = str(arrays.pop("contents")).split()
-        except (OSError, ValueError, KeyError):
+        except OSError, ValueError, KeyError:
             return None
         return arrays if names == [key, *arrays] else None
 
@@ -86,7 +86,7 @@ class PhotoCache(ArrayCache):
                 return None
             stored, parts = marshal.loads(content[4:])
             arrays = {n: np.frombuffer(raw, kind).reshape(shape) for n, kind, shape, raw in parts}
-        except (OSError, ValueError, EOFError):
+        except OSError, ValueError, EOFError:
             return None
         return arrays if stored == key else None
 

@@ -137,7 +137,7 @@ def _identity(path: Path) -> tuple[int, int] | None:
 def _read_ledger(folder: Path) -> Ledger:
     try:
         return dict(json.loads((folder / LEDGER).read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return {}
 
 

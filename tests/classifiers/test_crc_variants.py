@@ -62,7 +62,7 @@ def test_rcr_minimises_its_objective():
     joint = np.block([[atoms[0], 0 * atoms[1]], [0 * atoms[0], atoms[1]]])
     from_mean = np.kron(np.eye(2) - 0.5, np.eye(10))
     codes = penalised_codes(joint, np.hstack(queries), [0.1 * np.eye(20), 0.3 * from_mean])
-    halves = list(map(residuals, queries, np.hsplit(codes, 2), atoms))
+    halves = list(map(residuals, queries, np.hsplit(codes, 2), atoms, strict=True))
     assert_allclose(costs(RCR(mu=0.01, tau=0.09, blocks=2)), np.hypot(*halves))
 
 

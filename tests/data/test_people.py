@@ -190,7 +190,7 @@ def test_results_among_the_faces_change_nothing(tree, crc3d):
 def test_names_in_another_encoding_stay_distinct(tree, tmp_path):
     try:
         root = tree("{p}/{n}.png", people=[os.fsdecode(name) for name in (b"Zo\xeb", b"Zo\xe9")])
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         pytest.skip("This file system takes only Unicode names.")
     for path in (root, tmp_path / shutil.make_archive(tmp_path / "all", "tar", root)):
         assert parts(listed(path)) == each(None, people=("Zo%EB", "Zo%E9"))

@@ -41,5 +41,5 @@ def test_without_eos_its_models_say_why_before_any_download(tmp_path, monkeypatc
     for name in ("shape.bin", "ibug_to_shape.txt"):
         (tmp_path / name).touch()
     for name in ("surrey", str(tmp_path)):
-        with pytest.raises(MissingModel, match="needs eos-py"):
+        with pytest.raises(MissingModel, match=r'(?s)needs eos-py.*pip install "\.\[eos\]"'):
             locate_face_model(name)

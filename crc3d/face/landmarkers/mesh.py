@@ -120,7 +120,7 @@ def bundled_faces() -> dict[str, Face]:
     """`Mesh`'s faces of the ORL images, by `pixel_digest`."""
     stored = _bundled()
     meshes = stored["mean"] + np.cumsum(stored["differences"], axis=1)
-    faces = map(_face, meshes, stored["confidences"])
+    faces = map(_face, meshes, stored["confidences"], strict=True)
     return dict(zip(stored["digests"].tolist(), faces, strict=True))
 
 

@@ -36,14 +36,14 @@ class OrthogonalClasses:
         """The relative error to allow for. The float64 part counts only when mu is tiny."""
         return ROUNDING + float(np.finfo(np.float64).eps * self.lengths.max() ** 2 / mu)
 
-    def project(self, queries: np.ndarray) -> "Projections":
+    def project(self, queries: np.ndarray) -> Projections:
         """Of queries (n, dimensions)."""
         coordinates = queries @ self.atoms.T
         coordinates /= np.where(self.lengths > 0, self.lengths, 1)
         squares = np.einsum("qd,qd->q", queries, queries)[:, None]
         return Projections(coordinates, squares - class_sums(coordinates**2, self.bounds))
 
-    def residuals(self, projections: "Projections", q: int, code: np.ndarray) -> np.ndarray:
+    def residuals(self, projections: Projections, q: int, code: np.ndarray) -> np.ndarray:
         """||y - X_k'a_k|| of shape (classes,), for query q and its code over the turned atoms."""
         misfits = class_sums((projections.coordinates[q] - self.lengths * code) ** 2, self.bounds)
         return np.sqrt(np.maximum(projections.distances[q] + misfits, 0))
