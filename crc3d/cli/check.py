@@ -61,13 +61,13 @@ def check(
             regression.write_record(path, recorded)
             typer.echo(f"{name}: recorded {len(measured)} accuracies.")
             continue
-        drifts = list(regression.drifts(measured, recorded[fingerprint]))
+        drifts = list(regression.drifts(results, recorded[fingerprint]))
         faults += len(drifts)
         for drift in drifts:
             typer.echo(drift)
         typer.echo(f"{name}: {len(measured) - len(drifts)} of {len(measured)} accuracies hold.")
     if faults:
         raise Crc3dError(
-            f"The accuracies do not match the record within {regression.TOLERANCE} queries. If the "
-            "change is meant, run crc3d reproduce and crc3d check --update."
+            "The accuracies do not match the record. If the change is meant, run crc3d reproduce "
+            "and crc3d check --update."
         )

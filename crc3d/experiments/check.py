@@ -18,6 +18,9 @@ from crc3d.storage.files import write_text
 
 # Another BLAS or compiler may round a grey level or a near tie the other way.
 TOLERANCE = 2
+# The landmarker's networks round differently on another processor, which moves many more pixels.
+# Between AVX2 and AVX-512, that changed a run by up to 0.64% of its queries.
+DETECTED_TOLERANCE_SHARE = 0.01
 # By data fingerprint, then by cell: the queries answered right, and all queries.
 Counts = dict[str, dict[str, list[int]]]
 
@@ -62,12 +65,17 @@ def counts(results: Sequence[Result]) -> dict[str, list[int]]:
     }
 
 
-def drifts(measured: dict[str, list[int]], recorded: dict[str, list[int]]) -> Iterator[Drift]:
+def drifts(results: Sequence[Result], recorded: dict[str, list[int]]) -> Iterator[Drift]:
     """A gain counts too: it makes the reported figures untrue all the same."""
-    for cell, (right, queries) in measured.items():
-        expected = recorded.get(cell)
-        if not expected or expected[1] != queries or abs(expected[0] - right) > TOLERANCE:
-            yield Drift(cell, right, queries, expected)
+    for result in results:
+        experiment = result.experiment
+        # The packaged set's landmarks are bundled, and so the same on every processor.
+        detects = experiment.method.uses_3d and not experiment.dataset.packaged
+        for cell, (right, queries) in counts([result]).items():
+            expected = recorded.get(cell)
+            tolerance = max(TOLERANCE, detects * DETECTED_TOLERANCE_SHARE * queries)
+            if not expected or expected[1] != queries or abs(expected[0] - right) > tolerance:
+                yield Drift(cell, right, queries, expected)
 
 
 def read_record(path: Path) -> Counts:

@@ -1,9 +1,13 @@
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from crc3d.config.arguments import parse_arguments
+from crc3d.config.compose import experiments
 from crc3d.experiments import check as regression
 from crc3d.face.camera import Camera
 from crc3d.storage.files import bundled
@@ -43,6 +47,19 @@ def test_a_pose_of_the_wrong_sign_fails(crc3d, short, monkeypatch):
     assert crc3d("check").returncode == 0
     monkeypatch.setattr("crc3d.face.model.Camera", lambda turn, *rest: Camera(turn.T, *rest))
     assert crc3d("check").returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("dataset", "method", "most"),
+    [("ORL", "h-crc", 2), ("GT", "crc", 2), ("GT", "h-crc", 6)],
+)
+def test_only_a_run_that_detects_faces_may_differ_by_more_than_two(dataset, method, most):
+    (experiment,) = experiments(dataset, parse_arguments([f"method={method}", "theta=3"]))
+    run = SimpleNamespace(proportions=0, ranks=np.repeat([1, 2], [533, 67]))
+    results = [SimpleNamespace(experiment=experiment, runs=[run])]
+    (cell,) = regression.counts(results)
+    held = [n for n in range(601) if not [*regression.drifts(results, {cell: [n, 600]})]]
+    assert held == [*range(533 - most, 533 + most + 1)]
 
 
 def test_the_record_agrees_with_the_results():
