@@ -26,6 +26,8 @@ ONE_PHOTO = "`Gallery.identify`, a photo"
 # The peer is slow to enrol. Beyond this many people, its gallery is filled with random vectors.
 PEER_ENROLS = 100
 LEAST_AGREEMENT = 0.8
+# One run of a command can be a third slower than the next, so each side counts its fastest.
+TRIES = 3
 
 
 class Answering(NamedTuple):
@@ -54,8 +56,8 @@ def rows(bench: Bench) -> Iterator[Row]:
         for at, (work, seconds) in enumerate(answers.seconds.items()):
             yield _row(people, work, seconds, 0 if at else peak)
         identify = partial(command, bench, "identify", path, "--json", cache=cache)
-        one = min(identify(files[0]) for _ in range(3))
-        many = identify(*files)
+        one = min(identify(files[0]) for _ in range(TRIES))
+        many = min(identify(*files) for _ in range(TRIES))
         labels = [json.loads(line)["label"] for line in many.output.splitlines()]
         require_same(labels == answers.labels, "the people named")
         first = command(bench, "identify", path, files[0], compiling=True)
@@ -92,11 +94,11 @@ def _against_dlib(
     np.savez(known, names=[*names, *["other"] * len(others)], vectors=np.vstack([vectors, others]))
 
     work = f"`crc3d identify`, {{}}, {people.number:,} people"
-    theirs = min(peer(files[0]) for _ in range(3)).seconds
+    theirs = min(peer(files[0]) for _ in range(TRIES)).seconds
     target, floor = (0.7, 0.4) if many else (0.4, 0.2)
     yield speedup(bench, work.format("a photo"), one.seconds, PEER, theirs, target, floor)
     if many:
-        answered = peer(*files)
+        answered = min(peer(*files) for _ in range(TRIES))
         ours = [json.loads(line)["label"] for line in many.output.splitlines()]
         agreement = np.mean(np.array(ours) == answered.output.split())
         require_same(people.origin != "LFW" or agreement >= LEAST_AGREEMENT, "the people named")
